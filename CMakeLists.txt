@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(elfcheck VERSION 0.1.0 DESCRIPTION "Predicts dynamic loading errors offline" LANGUAGES C CXX)
+
+option(ELFCHECK_WITH_LIEF "Build the LIEF reader, which `inspect` and `--parser lief` use" ON)
+option(ELFCHECK_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(ELFCHECK_WERROR "Treat compiler warnings as errors" OFF)
+set(ELFCHECK_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/tools/cmake)
+include(CompilerSettings)
+include(Dependencies)
+
+add_subdirectory(lib)
+add_subdirectory(tools/elfcheck)
+if(ELFCHECK_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,15 @@
+# Every part adds its sources to elfcheck_core, which the tests link to reach what is not exported.
+add_library(elfcheck_core STATIC)
+target_include_directories(elfcheck_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(elfcheck_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+
+add_subdirectory(support)
+add_subdirectory(fs)
+add_subdirectory(elf)
+add_subdirectory(archive)
+add_subdirectory(loader)
+add_subdirectory(graph)
+add_subdirectory(stack)
+add_subdirectory(diagnose)
+add_subdirectory(report)
+add_subdirectory(api)

@@ -1,0 +1,85 @@
+#include "fs/overlay.hpp"
+
+#include <utility>
+
+#include "fs/memory.hpp"
+#include "fs/path.hpp"
+
+namespace elfcheck::fs {
+namespace {
+
+class Overlay final : public FileSystem {
+ public:
+  Overlay(std::shared_ptr<const FileSystem> lower, std::shared_ptr<const FileSystem> upper, StringSet removed)
+      : lower_(std::move(lower)), upper_(std::move(upper)), removed_(std::move(removed)) {}
+
+  IoResult<FileStatus> status(const std::string& path) const override {
+    IoResult<FileStatus> above = upper_->status(path);
+    if (is_removed(path) || (above && above->type != FileType::directory)) {
+      return above;
+    }
+    // A merged folder keeps its identity and permissions.
+    IoResult<FileStatus> below = lower_->status(path);
+    return !above || (below && below->type == FileType::directory) ? below : above;
+  }
+
+  IoResult<std::string> read_link(const std::string& path) const override {
+    return holder_of(path).read_link(path);
+  }
+
+  IoResult<std::vector<DirectoryEntry>> list(const std::string& path) const override {
+    auto above = upper_->list(path);
+    if (is_removed(path)) {
+      return above;
+    }
+    auto below = lower_->list(path);
+    if (!below) {
+      return above ? above : below;
+    }
+    std::vector<DirectoryEntry> merged = above ? *std::move(above) : std::vector<DirectoryEntry>();
+    StringSet hiding;
+    for (const DirectoryEntry& entry : merged) {
+      hiding.insert(entry.name);
+    }
+    for (DirectoryEntry& entry : *below) {
+      if (!hiding.contains(entry.name) && !removed_.contains(join_path(path, entry.name))) {
+        merged.push_back(std::move(entry));
+      }
+    }
+    return merged;
+  }
+
+  IoResult<std::shared_ptr<const File>> open(const std::string& path) const override {
+    return holder_of(path).open(path);
+  }
+
+ private:
+  bool is_removed(std::string_view path) const {
+    for (; !removed_.empty() && path.size() > 1; path = parent_of(path)) {
+      if (removed_.contains(path)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  const FileSystem& holder_of(const std::string& path) const {
+    return upper_->status(path) || is_removed(path) ? *upper_ : *lower_;
+  }
+
+  std::shared_ptr<const FileSystem> lower_;
+  std::shared_ptr<const FileSystem> upper_;
+  StringSet removed_;
+};
+
+}  // namespace
+
+std::shared_ptr<const FileSystem> overlay(std::shared_ptr<const FileSystem> lower,
+                                          std::shared_ptr<const FileSystem> upper, StringSet removed) {
+  if (!upper) {
+    upper = std::make_shared<MemoryFileSystem>();
+  }
+  return std::make_shared<Overlay>(std::move(lower), std::move(upper), std::move(removed));
+}
+
+}  // namespace elfcheck::fs

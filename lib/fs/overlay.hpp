@@ -1,0 +1,17 @@
+// A what-if view: one filesystem laid over another, with some paths taken away.
+#pragma once
+
+#include <memory>
+
+#include "elfcheck/filesystem.hpp"
+#include "support/text.hpp"
+
+namespace elfcheck::fs {
+
+/// Entries of `upper` (which may be null) hide those of `lower`, and folders in both are merged. `removed`
+/// paths vanish from `lower` with all beneath them. Both take resolved paths: a folder in `upper` where
+/// `lower` has a link would replace the link.
+std::shared_ptr<const FileSystem> overlay(std::shared_ptr<const FileSystem> lower,
+                                          std::shared_ptr<const FileSystem> upper, StringSet removed = {});
+
+}  // namespace elfcheck::fs

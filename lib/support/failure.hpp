@@ -1,0 +1,20 @@
+// The exceptions that end an analysis. They stop at the public API, which turns them into an Error.
+#pragma once
+
+#include <stdexcept>
+
+namespace elfcheck {
+
+/// Input that cannot be analysed. The message is one line: the path or option, a colon, the cause.
+class Failure : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The caller asked to stop. Not a Failure, so that no handler for damaged input swallows it.
+class Cancelled : public std::exception {
+ public:
+  const char* what() const noexcept override { return "cancelled"; }
+};
+
+}  // namespace elfcheck
