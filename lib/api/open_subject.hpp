@@ -1,0 +1,13 @@
+// From the caller's options to a Subject: opens archives, and detects what each target is.
+#pragma once
+
+#include "diagnose/subject.hpp"
+#include "elfcheck/options.hpp"
+#include "support/control.hpp"
+
+namespace elfcheck::api {
+
+/// Throws Failure, naming the path and the cause, for a target that is missing or of no known kind.
+diagnose::Subject open_subject(const Options& options, const Control& control);
+
+}  // namespace elfcheck::api
