@@ -107,6 +107,10 @@ struct Outline {
   std::vector<Note> notes;
 
   bool operator==(const Outline&) const = default;
+
+  const Segment* find_segment(std::uint32_t type) const;
+  /// Where the bytes at a virtual address lie in the file.
+  std::optional<std::uint64_t> file_offset(std::uint64_t address) const;
 };
 
 enum class Readability {
@@ -141,9 +145,6 @@ class Object : public Outline {
   /// Read on first use, as a listing of libraries needs none of it.
   const Symbols& symbols() const;
 
-  const Segment* find_segment(std::uint32_t type) const;
-  /// Where the bytes at a virtual address lie in the file.
-  std::optional<std::uint64_t> file_offset(std::uint64_t address) const;
   /// The definition or need with this DT_VERSYM index, and for a need the file that it names.
   const Version* version_at(std::uint16_t index, const std::string** file = nullptr) const;
   /// Meant to be started, not loaded. A library that can also be run, such as libc, is not a program.

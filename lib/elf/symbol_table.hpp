@@ -24,8 +24,9 @@ struct Symbol {
   bool is_defined() const { return section != 0; }
 };
 
-/// A relocation that names a symbol.
+/// A relocation, less its place and addend.
 struct Reference {
+  /// Zero for one that names no symbol, as for the file's own thread-local data.
   std::uint32_t symbol = 0;
   /// The machine's own number, such as R_X86_64_JUMP_SLOT.
   std::uint32_t type = 0;
@@ -74,7 +75,8 @@ struct SymbolTable {
   /// At most one of the two has buckets; the loader prefers GNU's.
   GnuHashTable gnu;
   SysvHashTable sysv;
-  /// REL, RELA and then JMPREL, each in table order, without repeats of an equal reference.
+  /// REL, RELA and then JMPREL, each in table order, without repeats and without the relative
+  /// relocations that DT_RELCOUNT and DT_RELACOUNT announce.
   std::vector<Reference> references;
 
   const char* name_of(std::uint32_t index) const { return strings.data() + symbols[index].name_offset; }

@@ -1,0 +1,1 @@
+target_sources(elfcheck_core PRIVATE wanted.cpp)
