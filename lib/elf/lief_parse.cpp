@@ -15,9 +15,27 @@ namespace {
 
 constexpr std::uint64_t kMaxFileSize = std::uint64_t{4} << 30;
 
-void remove_section_headers(std::vector<std::uint8_t>& bytes, bool wide) {
-  std::fill_n(bytes.begin() + (wide ? 40 : 32), wide ? 8 : 4, 0);  // e_shoff
-  std::fill_n(bytes.begin() + (wide ? 60 : 48), 4, 0);             // e_shnum and e_shstrndx
+// Without sections LIEF counts symbols through the hash table, which it misreads when that is large. So the
+// file's own section headers, which the loader ignores, give way to one that states the count.
+void replace_section_headers(std::vector<std::uint8_t>& bytes, const Object& checked) {
+  constexpr std::uint32_t kDynamicSymbols = 11;
+  const bool wide = checked.header.elf_class == 2;
+  const auto put = [&](std::size_t offset, std::size_t size, std::uint64_t value) {
+    for (std::size_t i = 0; i < size; ++i) {
+      const bool little_endian = checked.header.byte_order == 1;
+      bytes[offset + (little_endian ? i : size - 1 - i)] = static_cast<std::uint8_t>(value >> (8 * i));
+    }
+  };
+  const std::size_t word = wide ? 8 : 4;
+  const std::size_t entry_size = wide ? 64 : 40;
+  const std::size_t table = bytes.size();
+  bytes.resize(table + 2 * entry_size);
+  put(wide ? 40 : 32, word, table);    // e_shoff
+  put(wide ? 58 : 46, 2, entry_size);  // e_shentsize
+  put(wide ? 60 : 48, 2, 2);           // e_shnum
+  put(wide ? 62 : 50, 2, 0);           // e_shstrndx
+  put(table + entry_size + 4, 4, kDynamicSymbols);
+  put(table + entry_size + 8 + 3 * word, word, checked.symbols().table.symbols.size() * (wide ? 24 : 16));
 }
 
 }  // namespace
@@ -29,7 +47,9 @@ std::unique_ptr<LIEF::ELF::Binary> parse_with_lief(const File& file, const Objec
   if (file.size() > kMaxFileSize) {
     throw Damage("LIEF", "the file is larger than the limit of 4 GiB");
   }
-  std::vector<std::uint8_t> bytes(file.size());
+  std::vector<std::uint8_t> bytes;
+  bytes.reserve(file.size() + 128);  // Room for replace_section_headers.
+  bytes.resize(file.size());
   const auto count = file.read(0, {reinterpret_cast<char*>(bytes.data()), bytes.size()});
   if (!count) {
     throw Damage("LIEF", "needs the whole file: " + describe(count.error()));
@@ -41,7 +61,8 @@ std::unique_ptr<LIEF::ELF::Binary> parse_with_lief(const File& file, const Objec
   LIEF::ELF::ParserConfig config;
   config.parse_overlay = false;
   if (scope == LiefScope::loader_tables) {
-    remove_section_headers(bytes, checked.header.elf_class == 2);
+    replace_section_headers(bytes, checked);
+    config.count_mtd = LIEF::ELF::ParserConfig::DYNSYM_COUNT::SECTION;
     config.parse_notes = false;
     config.parse_symtab_symbols = false;
   }

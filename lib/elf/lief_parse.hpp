@@ -12,7 +12,7 @@ class Binary;
 namespace elfcheck::elf {
 
 enum class LiefScope {
-  /// As the loader sees the file: without its section headers.
+  /// As the loader sees the file, ignoring its section headers.
   loader_tables,
   everything,
 };
