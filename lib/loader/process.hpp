@@ -83,6 +83,7 @@ class Process {
   Process& operator=(Process&& other) noexcept;
   ~Process();
 
+  /// Throws Failure in a static program. If start-up found no interpreter, repeats that failure.
   Step dlopen(const OpenRequest& request);
 
   const System& system() const;
@@ -90,8 +91,10 @@ class Process {
   /// The program has no interpreter, so nothing was loaded.
   bool is_static() const;
 
-  /// In the order of the loader's own list: the interpreter where it is first needed, and no vDSO.
+  /// In the order of loading: the interpreter where it is first needed, and no vDSO.
   const std::vector<LoadedObject>& objects() const;
+  /// The loader's own list: the same without what was rolled back, and a filter's target ahead of it.
+  const std::vector<ObjectId>& link_map() const;
   /// Every request for a library, in order, reused ones included: these are the edges of the graph.
   const std::vector<Search>& searches() const;
 

@@ -1,0 +1,102 @@
+#include "loader/bindings.hpp"
+
+#include <elf.h>
+
+#include <unordered_map>
+
+#include "loader/lookup.hpp"
+#include "loader/relocate.hpp"
+
+namespace elfcheck::loader {
+namespace {
+
+using Winners = std::unordered_map<std::string_view, ObjectId>;
+
+bool is_looked_up(const Linkage& linkage, std::uint32_t reference) {
+  const Relocation kind = linkage.kind_of(reference);
+  return kind != Relocation::none && kind != Relocation::indirect && !linkage.is_internal(reference);
+}
+
+std::string_view name_of(const Linkage& linkage, std::uint32_t reference) {
+  return linkage.table().name_of(linkage.table().references[reference].symbol);
+}
+
+bool is_unique(const Resolution& found) {
+  return found.outcome == Resolution::Outcome::bound && found.symbol != nullptr &&
+         found.symbol->binding() == STB_GNU_UNIQUE;
+}
+
+// The first lookup that lands on a unique definition fixes it for the process, whatever the scopes say.
+void find_winners(const State& state, ObjectId asker, Winners& winners) {
+  std::size_t open = winners.size();
+  for (const ObjectId id : state.relocation_history) {
+    const Linkage* linkage = state.links[id].linkage;
+    const bool undone = state.objects[id].rolled_back && state.objects[id].step != state.objects[asker].step;
+    if (linkage == nullptr || undone) {
+      continue;
+    }
+    const Scope scope(state, id, Scope::Moment::at_load);
+    for (std::uint32_t reference = 0; reference < linkage->table().references.size() && open != 0;
+         ++reference) {
+      const auto winner = winners.find(name_of(*linkage, reference));
+      if (winner == winners.end() || winner->second != kNoObject || !is_looked_up(*linkage, reference) ||
+          is_deferred(state, id, reference)) {
+        continue;
+      }
+      const Request request = linkage->request_of(reference);
+      if (const Resolution found = scope.resolve(reference, request); is_unique(found)) {
+        winner->second = request.kind == Relocation::copy ? id : found.provider;
+        --open;
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Binding> find_bindings(const State& state, ObjectId object, std::string_view symbol) {
+  std::vector<Binding> bindings;
+  const Linkage* linkage = state.links[object].linkage;
+  if (linkage == nullptr) {
+    return bindings;
+  }
+  const bool musl = state.traits().musl;
+  const Scope at_load(state, object, Scope::Moment::at_load);
+  const Scope now(state, object, Scope::Moment::now);
+  Winners winners;
+  std::vector<std::size_t> unique;
+  for (std::uint32_t reference = 0; reference < linkage->table().references.size(); ++reference) {
+    if (!is_looked_up(*linkage, reference) || (!symbol.empty() && name_of(*linkage, reference) != symbol)) {
+      continue;
+    }
+    const Request request = linkage->request_of(reference);
+    bool lazy = is_deferred(state, object, reference);
+    Resolution found = (lazy && !musl ? now : at_load).resolve(reference, request);
+    if (musl) {
+      // musl binds what it can at once, and tries the rest again after each dlopen.
+      lazy = lazy && found.fails(request);
+      found = lazy ? now.resolve(reference, request) : found;
+    } else if (is_unique(found) && request.kind != Relocation::copy &&
+               linkage->symbol_of(reference).visibility() != STV_PROTECTED) {
+      winners.emplace(request.name, kNoObject);
+      unique.push_back(bindings.size());
+    }
+    bindings.push_back({.object = object,
+                        .symbol = std::string(request.name),
+                        .version = request.version == nullptr ? "" : request.version->name,
+                        .provider = found.outcome == Resolution::Outcome::bound ? found.provider : kNoObject,
+                        .lazy = lazy,
+                        .weak = request.weak});
+  }
+  if (!unique.empty()) {
+    find_winners(state, object, winners);
+  }
+  for (const std::size_t index : unique) {
+    if (const ObjectId winner = winners.at(bindings[index].symbol); winner != kNoObject) {
+      bindings[index].provider = winner;
+    }
+  }
+  return bindings;
+}
+
+}  // namespace elfcheck::loader

@@ -1,0 +1,132 @@
+#include "loader/trace.hpp"
+
+#include <elf.h>
+
+#include <span>
+
+#include "loader/steps.hpp"
+
+namespace elfcheck::loader {
+namespace {
+
+void add_line(std::string& text, const State& state, std::string_view name, std::string_view path) {
+  text.append("\t").append(name);
+  if (name != path || (state.traits().musl && name != state.loader->path())) {
+    text.append(" => ").append(path);
+  }
+  text.append(state.traits().machine->elf_class == ELFCLASS64 ? " (0x0000000000000000)\n"
+                                                              : " (0x00000000)\n");
+}
+
+// Where the loader has no words of its own, ldd would crash or fail to start.
+void add_message(std::string& text, const Problem& problem) {
+  if (!problem.message.empty()) {
+    text.append(problem.message).append("\n");
+  } else if (problem.fatal) {
+    text.append(problem.path.empty() ? problem.library : problem.path).append(": " + problem.reason + "\n");
+  }
+}
+
+bool is_listed_as_missing(const State& state, const Problem& problem) {
+  return problem.kind == Problem::Kind::library_not_found && problem.search != kNoSearch &&
+         !state.traits().musl;
+}
+
+void list_as_glibc(std::string& text, const State& state) {
+  if (state.objects[kProgram].file->dynamic.dependencies.empty()) {
+    text += "\tstatically linked\n";
+    return;
+  }
+  const std::string_view vdso = state.traits().machine->vdso;
+  add_line(text, state, vdso, vdso);
+  // A missing library takes a place in the list when it is asked for, but none in the search order, which
+  // is what places the interpreter.
+  auto problem = state.start_up.problems.begin();
+  const auto add_missing_before = [&](SearchId search) {
+    for (; problem != state.start_up.problems.end(); ++problem) {
+      if (is_listed_as_missing(state, *problem)) {
+        if (problem->search > search) {
+          return;
+        }
+        text.append("\t").append(problem->library).append(" => not found\n");
+      }
+    }
+  };
+  for (const ObjectId id : std::span(state.list).subspan(1)) {
+    const LoadedObject& object = state.objects[id];
+    if (id != state.interpreter) {
+      add_missing_before(object.search);
+    }
+    add_line(text, state, id == state.interpreter ? object.path : object.name, object.path);
+  }
+  add_missing_before(kNoSearch);
+}
+
+void list_as_musl(std::string& text, const State& state) {
+  add_line(text, state, state.loader->path(), state.loader->path());
+  for (const ObjectId id : std::span(state.list).subspan(1)) {
+    add_line(text, state, state.objects[id].name, state.objects[id].path);
+  }
+}
+
+Listing list_unstartable(const State& state) {
+  if (state.is_static) {
+    const bool dynamic = state.objects[kProgram].file->dynamic.present;
+    return {dynamic ? "\tstatically linked\n" : "\tnot a dynamic executable\n", true, dynamic};
+  }
+  Listing listing{.complete = false};
+  const Problem& problem = state.start_up.problems.front();
+  if (problem.kind == Problem::Kind::interpreter_not_found) {
+    listing.text = "\t" + problem.library + " => not found\n";
+  } else {
+    add_message(listing.text, problem);
+  }
+  return listing;
+}
+
+}  // namespace
+
+Listing trace_loaded_objects(const System& system, const std::string& path, const Settings& settings,
+                             bool relocate) {
+  const auto file = system.store().open(system.view(), path);
+  if (file && (*file)->is_readable() && !(*file)->dynamic.present) {
+    return {"\tnot a dynamic executable\n", true, false};
+  }
+  const std::unique_ptr<State> state = map_program(system, path, settings);
+  if (state->loader == nullptr) {
+    return list_unstartable(*state);
+  }
+  state->tracing = true;
+  load_at_start_up(*state);
+
+  Listing listing;
+  const std::vector<Problem>& problems = state->start_up.problems;
+  if (state->traits().musl) {
+    list_as_musl(listing.text, *state);
+  }
+  for (const Problem& problem : problems) {
+    if (is_listed_as_missing(*state, problem)) {
+      continue;
+    }
+    add_message(listing.text, problem);
+    // glibc goes on past a missing library, but not past one that it refuses.
+    if (problem.fatal && problem.search != kNoSearch && !state->traits().musl) {
+      listing.complete = false;
+      return listing;
+    }
+  }
+  if (!state->traits().musl) {
+    list_as_glibc(listing.text, *state);
+  }
+  if (relocate) {
+    const std::size_t printed = problems.size();
+    relocate_at_start_up(*state);
+    for (const Problem& problem : std::span(problems).subspan(printed)) {
+      add_message(listing.text, problem);
+    }
+  }
+  listing.complete = state->start_up.succeeded;
+  return listing;
+}
+
+}  // namespace elfcheck::loader
