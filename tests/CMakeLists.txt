@@ -17,5 +17,6 @@ add_subdirectory(fs)
 add_subdirectory(elf)
 
 add_subdirectory(archive)
+add_subdirectory(targets)
 
 add_subdirectory(loader)

@@ -10,4 +10,7 @@ namespace elfcheck::api {
 /// Throws Failure, naming the path and the cause, for a target that is missing or of no known kind.
 diagnose::Subject open_subject(const Options& options, const Control& control);
 
+/// The same, and a snapshot also fills in the options that it was taken with, where `options` has defaults.
+diagnose::Subject open_subject(Options& options, const Control& control);
+
 }  // namespace elfcheck::api

@@ -1,6 +1,7 @@
 #include "api/targets/system_targets.hpp"
 
 #include "api/targets/python_search.hpp"
+#include "archive/entry_point.hpp"
 #include "support/failure.hpp"
 #include "support/text.hpp"
 
@@ -13,11 +14,9 @@ using diagnose::Target;
 // Reaches /home/USER/.local/share/virtualenvs/NAME/bin and /root/.cache/pypoetry/virtualenvs/NAME/bin.
 constexpr int kPythonSearchDepth = 8;
 
-constexpr const char* kStandardPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
-
 std::vector<std::string> program_folders(const fs::View& view) {
   std::vector<std::string> folders;
-  for (const std::string_view folder : split(kStandardPath, ":")) {
+  for (const std::string_view folder : split(archive::kDefaultPath, ":")) {
     if (const auto entries = view.list(folder); entries && !entries->empty()) {
       add_once(folders, view.real_path(folder));
     }
@@ -30,7 +29,8 @@ void add_programs(Subject& subject, const fs::View& view) {
   if (folders.empty()) {
     folders.emplace_back("/");
   } else {
-    subject.assumptions.push_back("There is no entry point, so the programs in " + join(folders, ", ") +
+    subject.assumptions.push_back("There is no entry point that starts, so the programs in " +
+                                  join(folders, ", ") +
                                   " were checked. --all checks every program and library.");
   }
   for (std::string& folder : folders) {
@@ -43,7 +43,7 @@ void add_programs(Subject& subject, const fs::View& view) {
 std::optional<std::string> main_python(const fs::View& view, const Variables& variables,
                                        const Control& control) {
   Variables with_path = variables;
-  with_path.try_emplace("PATH", kStandardPath);
+  with_path.try_emplace("PATH", archive::kDefaultPath);
   if (auto active = active_python(view, with_path)) {
     return active;
   }

@@ -33,6 +33,11 @@ std::string value_of(const Variables& variables, const std::string& name) {
   return found == variables.end() ? std::string() : found->second;
 }
 
+void apply_overrides(Variables& variables, const Options& options) {
+  override_with(variables, "LD_LIBRARY_PATH", options.library_path);
+  override_with(variables, "LD_PRELOAD", options.preload);
+}
+
 Variables used_variables(const Variables& inherited, diagnose::Subject::Place place, const Options& options) {
   Variables used;
   for (const auto& [name, value] : inherited) {
@@ -41,8 +46,7 @@ Variables used_variables(const Variables& inherited, diagnose::Subject::Place pl
       used.emplace(name, value);
     }
   }
-  override_with(used, "LD_LIBRARY_PATH", options.library_path);
-  override_with(used, "LD_PRELOAD", options.preload);
+  apply_overrides(used, options);
   return used;
 }
 

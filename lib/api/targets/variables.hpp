@@ -14,7 +14,10 @@ using Variables = std::map<std::string, std::string>;
 /// Empty if it is not set.
 std::string value_of(const Variables& variables, const std::string& name);
 
-/// Those of `inherited` that matter at `place`, with --library-path and --preload applied.
+/// Applies --library-path and --preload.
+void apply_overrides(Variables& variables, const Options& options);
+
+/// Those of `inherited` that matter at `place`, with the overrides applied.
 Variables used_variables(const Variables& inherited, diagnose::Subject::Place place, const Options& options);
 
 }  // namespace elfcheck::api

@@ -1,0 +1,190 @@
+#include "api/targets/wheel_targets.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "api/targets/detect.hpp"
+#include "api/targets/input.hpp"
+#include "archive/failure_context.hpp"
+#include "archive/wheel.hpp"
+#include "fs/memory.hpp"
+#include "fs/overlay.hpp"
+#include "fs/path.hpp"
+
+namespace elfcheck::api {
+namespace {
+
+using archive::InstallScheme;
+using archive::Wheel;
+using diagnose::Subject;
+using diagnose::Target;
+
+// As deep as a real prefix, for libraries that reach the prefix's lib through $ORIGIN/../../..
+constexpr const char* kOwnPrefix = "/wheels";
+constexpr const char* kOwnSitePackages = "/wheels/lib/python3/site-packages";
+
+std::string canonical_name(std::string_view name) {
+  return replace_all(replace_all(to_lower(name), "-", "_"), ".", "_");
+}
+
+/// "3.11" for a path through a folder such as python3.11 or python3.11t; empty if there is none.
+std::string python_version_in(std::string_view path) {
+  std::string version;
+  for (const std::string_view name : split(path, "/")) {
+    if (is_python_name(name) && contains(name, ".")) {
+      version = trim(name, "pythondm");
+    }
+  }
+  return version;
+}
+
+InstallScheme scheme_of(const fs::View& view, const Target& environment) {
+  const std::string& path = environment.path;
+  if (environment.kind == Target::Kind::site_packages) {
+    return {fs::normalise(path + "/../../.."), path};
+  }
+  // A venv's interpreter is a link out of it.
+  const bool is_prefix = view.is_directory(path);
+  std::string prefix = is_prefix ? path : fs::normalise(path + "/../..");
+  if (!is_prefix && !view.is_file(prefix + "/pyvenv.cfg")) {
+    prefix = fs::normalise(view.real_path(path) + "/../..");
+  }
+  std::string version =
+      python_version_in(fs::name_of(view.real_path(is_prefix ? path + "/bin/python3" : path)));
+  version = version.empty() ? "3.*" : version + "*";
+  // Debian's own Python has pip install beneath /usr/local.
+  if (view.is_directory(prefix + "/lib/python3/dist-packages") ||
+      !view.glob(prefix, "local/lib/python3.*/dist-packages").empty()) {
+    if (const auto found = view.glob(prefix, "lib/python" + version); !found.empty()) {
+      return {prefix + "/local",
+              prefix + "/local/lib/" + std::string(fs::name_of(found[0])) + "/dist-packages"};
+    }
+  }
+  for (const std::string& pattern :
+       {"lib/python" + version + "/site-packages", "lib64/python" + version + "/site-packages",
+        std::string("lib/python3.*/site-packages")}) {
+    if (const auto found = view.glob(prefix, pattern); !found.empty()) {
+      return {prefix, found[0]};
+    }
+  }
+  throw Failure(path + ": has no site-packages to install wheels into");
+}
+
+/// Whether a tag such as "cp311-cp311-linux_x86_64" or "cp38-abi3-linux_x86_64" admits this Python.
+bool admits(std::string_view tag, const std::string& version) {
+  const std::vector<std::string_view> parts = split(tag, "-");
+  if (parts.size() != 3 || !parts[0].starts_with("cp3") || !parts[1].starts_with("cp3")) {
+    return true;
+  }
+  return parts[0].substr(2) == replace_all(version, ".", "");
+}
+
+void require_installable(const Wheel& wheel, const InstallScheme& scheme) {
+  const auto none = [&](const auto& fits) {
+    return !wheel.tags.empty() && std::ranges::none_of(wheel.tags, fits);
+  };
+  if (none([](const std::string& tag) { return contains(tag, "linux") || tag.ends_with("-any"); })) {
+    throw Failure("built for " + wheel.tags[0] + ", not for Linux");
+  }
+  const std::string version = python_version_in(scheme.site_packages);
+  if (!version.empty() && none([&](const std::string& tag) { return admits(tag, version); })) {
+    throw Failure("built for " + wheel.tags[0] + ", which the Python " + version + " of " + scheme.prefix +
+                  " cannot install");
+  }
+}
+
+/// Where a file at `path` would be written: links above it are followed as far as they exist.
+std::string real_destination(const fs::View& view, std::string_view path) {
+  std::string_view existing = fs::parent_of(path);
+  while (existing.size() > 1 && !view.is_directory(existing)) {
+    existing = fs::parent_of(existing);
+  }
+  return fs::normalise(view.real_path(existing) + "/" + std::string(path.substr(existing.size())));
+}
+
+/// Adds the files of an installed release to `removed`.
+void uninstall(const fs::View& view, const std::string& site_packages, const std::string& distribution,
+               StringSet& removed) {
+  std::vector<std::string> files;
+  for (const std::string& info : view.glob(site_packages, "*.dist-info")) {
+    const std::string_view name = fs::name_of(info);
+    if (canonical_name(name.substr(0, name.find('-'))) != canonical_name(distribution)) {
+      continue;
+    }
+    files.push_back(real_destination(view, info));
+    const auto record = view.read(info + "/RECORD");
+    for (std::string_view line : trimmed_lines(record ? *record : std::string_view())) {
+      line = line.substr(0, line.rfind(','));
+      const std::string path = fs::join_path(site_packages, trim(line.substr(0, line.rfind(',')), "\""));
+      if (const auto node = view.resolve_link(path); node && node->status.type != FileType::directory) {
+        files.push_back(node->real_path);
+      }
+    }
+  }
+  removed.insert(files.begin(), files.end());
+}
+
+std::vector<Wheel> read_wheels(const std::vector<WheelFile>& files, const Options& options,
+                               const Control& control) {
+  archive::Reading reading(read_options(options), control);
+  reading.begin("reading wheels", 0);
+  std::vector<Wheel> wheels(files.size());
+  control.for_each(files.size(), [&](std::size_t index) {
+    wheels[index] =
+        archive::naming(files[index].name, [&] { return archive::read_wheel(*files[index].file, reading); });
+  });
+  return wheels;
+}
+
+}  // namespace
+
+Target install_wheels(Subject& subject, const std::vector<WheelFile>& files,
+                      const std::optional<Target>& environment, const Options& options,
+                      const Control& control) {
+  const fs::View view(subject.files, subject.working_directory);
+  const InstallScheme scheme =
+      environment ? scheme_of(view, *environment) : InstallScheme{kOwnPrefix, kOwnSitePackages};
+  Target target =
+      environment.value_or(Target{.kind = Target::Kind::site_packages, .path = scheme.site_packages});
+  const std::vector<Wheel> wheels = read_wheels(files, options, control);
+
+  const auto installed = std::make_shared<fs::MemoryFileSystem>();
+  StringSet removed;
+  StringSet distributions;
+  if (!environment) {
+    removed.insert(kOwnPrefix);
+  }
+  for (std::size_t index = 0; index < wheels.size(); ++index) {
+    const Wheel& wheel = wheels[index];
+    archive::naming(files[index].name, [&] {
+      require_installable(wheel, scheme);
+      if (!distributions.insert(canonical_name(wheel.distribution)).second) {
+        throw Failure("a second wheel of " + wheel.distribution + ", and only one can be installed");
+      }
+    });
+    target.distributions.push_back(wheel.distribution);
+    if (environment) {
+      uninstall(view, scheme.site_packages, wheel.distribution, removed);
+    }
+    for (const archive::Entry& entry : wheel.entries) {
+      const std::string path = archive::installed_path(entry.path, scheme);
+      installed->add_file(environment ? real_destination(view, path) : path, entry.contents.file, entry.mode);
+    }
+  }
+
+  subject.files = fs::overlay(subject.files, installed, std::move(removed));
+  if (subject.layer_of) {
+    subject.layer_of = [below = std::move(subject.layer_of), installed](const std::string& path) {
+      return installed->open(path) ? std::nullopt : below(path);
+    };
+  }
+  subject.assumptions.push_back(
+      "The wheels were taken as installed in " + scheme.site_packages +
+      (environment
+           ? "."
+           : ", with no other package, and with the system libraries of " +
+                 std::string(subject.place == Subject::Place::host ? "this machine." : "the target.")));
+  return target;
+}
+
+}  // namespace elfcheck::api

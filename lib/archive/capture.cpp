@@ -1,0 +1,116 @@
+#include "archive/capture.hpp"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "archive/elf_tables.hpp"
+#include "archive/partial_file.hpp"
+#include "elf/object.hpp"
+#include "stack/wanted.hpp"
+#include "support/failure.hpp"
+
+namespace elfcheck::archive {
+namespace {
+
+using Extent = Captured::Extent;
+
+// A link may give any small file a name that matters, such as /etc/ld.so.conf.d/x.conf.
+constexpr std::uint64_t kMaxSmallFileSize = 1024;
+// Covers entry-point scripts, which are read to learn what they start.
+constexpr std::uint64_t kScriptStartSize = std::uint64_t{16} << 10;
+constexpr std::uint64_t kMaxSourceSize = 16 * kMiB;
+
+class BorrowedBytes final : public File {
+ public:
+  explicit BorrowedBytes(std::string_view bytes) : bytes_(bytes) {}
+
+  std::uint64_t size() const override { return bytes_.size(); }
+  IoResult<std::size_t> read(std::uint64_t offset, std::span<char> buffer) const override {
+    return offset >= bytes_.size() ? 0 : bytes_.copy(buffer.data(), buffer.size(), offset);
+  }
+
+ private:
+  std::string_view bytes_;
+};
+
+// ENODATA would make the file look damaged, which it is not. So an analysis that needs it ends instead.
+class MissedFile final : public File {
+ public:
+  MissedFile(std::string path, std::uint64_t size) : path_(std::move(path)), size_(size) {}
+
+  std::uint64_t size() const override { return size_; }
+  IoResult<std::size_t> read(std::uint64_t /*offset*/, std::span<char> /*buffer*/) const override {
+    throw Failure(path_ +
+                  ": its tables cannot be found in one pass over a stream; give the archive as a file");
+  }
+
+ private:
+  std::string path_;
+  std::uint64_t size_;
+};
+
+}  // namespace
+
+bool is_needed_whole(std::string_view path, std::uint64_t size) {
+  return stack::is_read_whole(path, size) || (size <= kMaxSourceSize && stack::is_python_source(path));
+}
+
+Captured Capturer::capture(const std::string& path, std::uint64_t size, Stream& contents) {
+  const ReadOptions& options = reading_.options();
+  Cursor cursor(contents);
+  const std::string_view start = cursor.peek(SELFMAG);
+  const bool is_elf = start.starts_with(ELFMAG);
+  const std::uint64_t start_size = start.starts_with("#!") ? kScriptStartSize : elf::Object::kStartSize;
+  // uv and conda unpack into a cache and install hard links, so source first comes by under another path.
+  const bool may_be_linked_to = (path.ends_with(".py") || path.ends_with(".conf")) && size <= kMaxSourceSize;
+
+  if (size <= std::max(start_size, kMaxSmallFileSize) || may_be_linked_to || is_needed_whole(path, size) ||
+      (is_elf && options.whole_elf_files) || options.whole_paths.contains(path)) {
+    return {reading_.spool().keep(cursor, size), Extent::whole};
+  }
+  if (is_elf) {
+    return capture_elf(path, size, cursor);
+  }
+  return {partial_file(size, {{0, start_size}}, reading_.spool().keep(cursor, start_size)), Extent::enough};
+}
+
+Captured Capturer::capture_elf(const std::string& path, std::uint64_t size, Cursor& contents) {
+  const Limits& limits = reading_.limits();
+  const std::uint64_t window = std::clamp(size / 8, limits.smallest_window, limits.largest_window);
+  // Pages that are never written to cost nothing.
+  if (const std::uint64_t most = std::min(size, 3 * window); most > buffer_size_) {
+    buffer_.reset();
+    buffer_ = std::make_unique_for_overwrite<char[]>(most);
+    buffer_size_ = most;
+  }
+  const auto buffer = std::make_shared<BorrowedBytes>(std::string_view(buffer_.get(), buffer_size_));
+
+  std::vector<Range> held{{0, size <= 2 * window ? size : window}};
+  std::uint64_t used = held[0].size;
+  contents.read({buffer_.get(), used});
+  if (used < size) {
+    for (const Range& range : guess_later_tables(*partial_file(size, held, buffer), window, path)) {
+      contents.skip(range.offset - contents.position());
+      contents.read({buffer_.get() + used, range.size});
+      used += range.size;
+      held.push_back(range);
+    }
+  }
+
+  const auto candidate = partial_file(size, coalesce(std::move(held)), buffer);
+  ElfTables tables = find_tables(*candidate, path);
+  if (tables.lacks_tables || (tables.is_loader && used < size)) {
+    return {std::make_shared<MissedFile>(path, size), Extent::too_little};
+  }
+  if (tables.is_loader) {
+    tables.ranges = {{0, size}};
+  }
+  return {partial_file(size, tables.ranges, reading_.spool().keep(pack(*candidate, tables.ranges).value())),
+          tables.is_loader       ? Extent::whole
+          : tables.lacks_version ? Extent::too_little
+                                 : Extent::enough};
+}
+
+}  // namespace elfcheck::archive

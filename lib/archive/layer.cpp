@@ -1,0 +1,90 @@
+#include "archive/layer.hpp"
+
+#include <utility>
+
+#include "archive/decompress.hpp"
+#include "archive/digest.hpp"
+#include "archive/partial_file.hpp"
+#include "fs/view.hpp"
+
+namespace elfcheck::archive {
+namespace {
+
+// Below this a thread costs more than the hashing that it would take over.
+constexpr std::uint64_t kReadAheadSize = 4 * kMiB;
+
+Entries capture_tar(Stream& tar, Reading& reading) {
+  EntryReader reader(tar, reading);
+  Capturer capturer(reading);
+  Entries entries;
+  while (auto header = reader.next()) {
+    Captured contents;
+    if (header->kind == EntryKind::file) {
+      contents = capturer.capture(header->path, header->size, reader.contents());
+    }
+    entries.push_back(entry_of(*std::move(header), std::move(contents)));
+  }
+  return entries;
+}
+
+}  // namespace
+
+Entry entry_of(EntryHeader header, Captured contents) {
+  return {std::move(header.path), header.kind, header.mode, std::move(header.link_target),
+          std::move(contents)};
+}
+
+Entries index_tar(const std::shared_ptr<const File>& tar, EntryReader& reader, Reading& reading) {
+  Capturer capturer(reading);
+  Entries entries;
+  while (auto header = reader.next()) {
+    Captured contents;
+    if (header->offset) {
+      contents.file = slice(tar, {*header->offset, header->size});
+    } else if (header->kind == EntryKind::file) {
+      contents = capturer.capture(header->path, header->size, reader.contents());
+    }
+    entries.push_back(entry_of(*std::move(header), std::move(contents)));
+  }
+  return entries;
+}
+
+Layer read_layer(Stream& blob, std::uint64_t size, const DigestKind& kind, Reading& reading) {
+  Hasher hasher(kind.like);
+  Cursor stored(blob);
+  const bool hash_unpacked = kind.of_unpacked && compression_of(stored.peek(kSniffSize)) != Compression::none;
+  const auto hashed = [&](Stream& stream, bool wanted) {
+    return observed(stream, [&hasher, wanted](std::string_view chunk) {
+      if (wanted) {
+        hasher.add(chunk);
+      }
+    });
+  };
+
+  const auto packed = hashed(stored, !hash_unpacked);
+  const auto ahead = size >= kReadAheadSize && reading.control().jobs() > 1 ? read_ahead(*packed) : nullptr;
+  Cursor cursor(ahead ? *ahead : *packed);
+  const auto unpacked = decompressed(cursor, reading.limits());
+  const auto tar = hashed(*unpacked, hash_unpacked);
+
+  auto entries = std::make_shared<const Entries>(capture_tar(*tar, reading));
+  // The checksums lie behind the archive's end marker.
+  drain(*tar);
+  return {std::move(entries), hasher.finish()};
+}
+
+Layer read_layer(const std::shared_ptr<const File>& blob, const DigestKind& kind, Reading& reading) {
+  const auto stored = file_stream(blob);
+  const auto counted = observed(*stored, [&](std::string_view chunk) { reading.advance(chunk.size()); });
+  Cursor cursor(*counted);
+  if (compression_of(cursor.peek(kSniffSize)) != Compression::none) {
+    return read_layer(cursor, blob->size(), kind, reading);
+  }
+  EntryReader reader(*blob, EntryReader::Format::tar, reading);
+  auto entries = std::make_shared<const Entries>(index_tar(blob, reader, reading));
+  Hasher hasher(kind.like);
+  drain(*observed(cursor, [&](std::string_view chunk) { hasher.add(chunk); }));
+  return {std::move(entries), hasher.finish()};
+}
+
+}  // namespace elfcheck::archive
