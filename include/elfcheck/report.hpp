@@ -1,0 +1,236 @@
+// What an analysis returns, and how it is written out. Strings hold a target's bytes unchanged, so escape
+// them before showing them, as `render` does. Later releases may add fields.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "elfcheck/export.h"
+
+namespace elfcheck {
+
+enum class Severity {
+  /// Worth knowing.
+  note,
+  /// Fails only if a lazy call is made or under another load order, or releases are mixed.
+  warning,
+  /// The scenario fails for certain.
+  error,
+};
+
+struct Fix {
+  std::string description;
+  /// Shell commands, or Dockerfile lines for an image. May be empty for advice.
+  std::string command;
+  /// Set if the fix only changes variables. An absent value unsets one.
+  std::map<std::string, std::optional<std::string>> env;
+  /// With this change simulated, the finding is gone and no scenario has a new error.
+  bool verified = false;
+};
+
+/// A change that removes the finding and breaks something else.
+struct RejectedFix {
+  std::string description;
+  std::string reason;
+};
+
+/// A file that plays a part in a finding.
+struct InvolvedFile {
+  /// Such as "needs it", "lacks it" or "has it".
+  std::string role;
+  std::string path;
+  /// Such as "cuDNN 8.9.7". This and the rest are empty where unknown.
+  std::string release;
+  /// Such as "nvidia-cudnn-cu12 8.9.2.26 (pip)".
+  std::string owner;
+  /// Why the loader took this copy.
+  std::string chosen_because;
+  /// In an image, the layer that brought or removed it, with its build step.
+  std::string layer;
+};
+
+struct MissingSymbol {
+  std::string name;
+  /// Empty unless it is a C++ name.
+  std::string demangled;
+  std::string version;
+};
+
+/// Strings that do not apply are empty.
+struct Finding {
+  /// Stable, such as "undefined-symbol". docs/findings.md lists them.
+  std::string code;
+  Severity severity = Severity::error;
+  /// The first scenario that meets it, and the others.
+  std::string scenario;
+  std::vector<std::string> also_in;
+  std::string message;
+  /// When it strikes, such as "at the first backward pass".
+  std::string when;
+
+  /// The file that asks, what it asks for, and the file that should have answered.
+  std::string object;
+  std::string library;
+  std::string symbol;
+  std::string version;
+  std::string provider;
+  /// All that `object` misses from `provider`, the loader's first one first.
+  std::vector<MissingSymbol> symbols;
+
+  /// What the real loader prints, or dlerror() returns, byte for byte.
+  std::string loader_message;
+  /// What a framework prints instead of that, or around it.
+  std::string program_message;
+
+  /// From the program to `object`.
+  std::vector<std::string> chain;
+  std::vector<InvolvedFile> files;
+  std::vector<std::string> evidence;
+  /// The least invasive first, and unverified advice last.
+  std::vector<Fix> fixes;
+  std::vector<RejectedFix> rejected_fixes;
+};
+
+struct LoadedFile {
+  /// What was asked for.
+  std::string name;
+  /// Empty for the neutral program, which is no file.
+  std::string path;
+  /// The rule that found it: "program", "interpreter", "path", "RPATH", "LD_LIBRARY_PATH", "RUNPATH",
+  /// "ld.so.cache", "default", or "assumed" for a driver library that will be there at run time.
+  std::string via;
+  /// The path of the file that asked first.
+  std::string by;
+  std::string owner;
+  /// Its dlopen failed, so the loader removed it again.
+  bool rolled_back = false;
+  /// Other files of that name on the target.
+  std::vector<std::string> shadowed;
+};
+
+/// One request for a library. The numbers are indexes into Scenario::loaded.
+struct Edge {
+  std::size_t from = 0;
+  /// Absent if the request failed.
+  std::optional<std::size_t> to;
+  std::string name;
+  bool dlopen = false;
+};
+
+/// A process start and the dlopen calls after it.
+struct Scenario {
+  std::string name;
+  /// In load order, the program first.
+  std::vector<LoadedFile> loaded;
+  /// In the order of the requests.
+  std::vector<Edge> edges;
+};
+
+/// The shortest way from the program to a loaded file, both included; empty for an index out of range.
+ELFCHECK_API std::vector<std::size_t> chain_to(const Scenario& scenario, std::size_t file);
+/// The files that need this one, directly or through others, the nearest first.
+ELFCHECK_API std::vector<std::size_t> dependents_of(const Scenario& scenario, std::size_t file);
+/// Each group of files that need one another.
+ELFCHECK_API std::vector<std::vector<std::size_t>> cycles_of(const Scenario& scenario);
+
+/// A place that was, or would have been, tried for a library or a symbol.
+struct Candidate {
+  std::string path;
+  /// The rule that proposed it, as in LoadedFile; empty for a copy that the search never reached.
+  std::string via;
+  /// "chosen", "absent", "skipped", "fatal" or "lost".
+  std::string outcome;
+  std::string reason;
+};
+
+/// One search for a library, or one reference to a symbol.
+struct Lookup {
+  std::string scenario;
+  std::string name;
+  bool is_symbol = false;
+  std::string demangled;
+  std::string version;
+  /// From the program to the file that asks; empty if nothing does.
+  std::vector<std::string> chain;
+  std::vector<Candidate> candidates;
+  /// The file that won; empty if none did.
+  std::string result;
+};
+
+/// The driver, a toolkit, or one copy of a CUDA library.
+struct Component {
+  std::string name;
+  /// Empty if unknown.
+  std::string version;
+  std::string version_source;
+  std::string path;
+  std::string owner;
+  /// A scenario loads this copy or, if none asks for the library, the search path leads to it.
+  bool wins = false;
+  std::string remark;
+};
+
+/// What ldd would print for one file.
+struct Listing {
+  std::string path;
+  std::string text;
+  /// The file is dynamic and nothing is missing.
+  bool complete = true;
+  /// Why the file could not be read; `text` is then empty.
+  std::string error;
+};
+
+struct Table {
+  std::string title;
+  std::vector<std::string> columns;
+  std::vector<std::vector<std::string>> rows;
+};
+
+struct Report {
+  /// The function that made it: "check", "why", "explain", "inventory", "ldd", "inspect" or "snapshot".
+  std::string command = "check";
+  std::vector<std::string> assumptions;
+  std::vector<Scenario> scenarios;
+  /// Errors first. Within a scenario, in the order that the real loader meets them.
+  std::vector<Finding> findings;
+  /// Answers that are not findings, such as that a log holds no known error.
+  std::vector<std::string> remarks;
+
+  std::vector<Lookup> lookups;
+  std::vector<Component> inventory;
+  std::vector<Listing> listings;
+  std::vector<Table> tables;
+
+  /// Whether any finding is at least this severe.
+  bool reaches(Severity severity) const {
+    for (const Finding& finding : findings) {
+      if (finding.severity >= severity) {
+        return true;
+      }
+    }
+    return false;
+  }
+};
+
+struct Style {
+  enum class Format { text, json, sarif, html };
+  /// As text, `tree` is an indented list and `graph` is DOT. In JSON both add each scenario's edges.
+  enum class View { findings, tree, graph };
+  enum class Detail { quiet, normal, verbose };
+
+  Format format = Format::text;
+  View view = View::findings;
+  Detail detail = Detail::normal;
+  bool color = false;
+};
+
+/// Valid UTF-8, in which nothing from the target can act as markup or as a terminal command.
+ELFCHECK_API std::string render(const Report& report, const Style& style = {});
+
+/// One line that is safe for a terminal: control characters and invalid UTF-8 become \xNN.
+ELFCHECK_API std::string printable(const std::string& text);
+
+}  // namespace elfcheck
