@@ -1,0 +1,143 @@
+#include "stack/owners.hpp"
+
+#include "fs/path.hpp"
+
+namespace elfcheck::stack {
+namespace {
+
+bool may_be_elf(std::string_view path) {
+  return contains(fs::name_of(path), ".so") || contains(path, "bin/") || contains(path, "libexec/");
+}
+
+StringMap<std::string> dpkg_versions(const fs::View& view) {
+  StringMap<std::string> versions;
+  const auto status = view.read("/var/lib/dpkg/status");
+  std::string_view package;
+  for (const std::string_view line : split(status ? *status : std::string_view(), "\n")) {
+    if (line.starts_with("Package: ")) {
+      package = trim(line.substr(line.find(' ')));
+    } else if (line.starts_with("Version: ")) {
+      versions.emplace(package, trim(line.substr(line.find(' '))));
+    }
+  }
+  return versions;
+}
+
+}  // namespace
+
+Owners::Owners(const fs::View& view, const std::vector<const Environment*>& environments) : view_(view) {
+  for (const Environment* environment : environments) {
+    folders_read_.insert(environment->site_folders.begin(), environment->site_folders.end());
+    for (const Distribution& distribution : environment->distributions) {
+      add_distribution(distribution);
+    }
+  }
+}
+
+void Owners::add_distribution(const Distribution& distribution) const {
+  const bool from_conda = distribution.installer == "conda";
+  const Owner& owner =
+      owners_.emplace_back(Owner{distribution.name, distribution.version, from_conda ? "conda" : "pip",
+                                 distribution.metadata_path, from_conda ? nullptr : &distribution});
+  for (const RecordedLibrary& library : distribution.libraries) {
+    // Of two wheels that claim a path, the one whose file is there owns it.
+    if (const auto [entry, is_new] = by_path_.try_emplace(library.path, &owner); !is_new) {
+      if (const auto node = view_.resolve(library.path); node && node->status.size == library.size) {
+        entry->second = &owner;
+      }
+    }
+  }
+}
+
+void Owners::read_conda(const std::string& prefix) const {
+  for (const std::string& record : view_.glob(prefix, "conda-meta/*.json")) {
+    // NAME-VERSION-BUILD.json
+    std::string_view label = fs::name_of(record);
+    label = label.substr(0, label.rfind('-'));
+    const std::size_t dash = label.rfind('-');
+    const auto text = view_.read(record);
+    const std::size_t files = text ? text->find("\"files\"") : std::string::npos;
+    if (dash == std::string_view::npos || files == std::string::npos) {
+      continue;
+    }
+    const Owner& owner = owners_.emplace_back(
+        Owner{std::string(label.substr(0, dash)), std::string(label.substr(dash + 1)), "conda", record});
+    // These files run to megabytes, and all that is wanted is the strings of one flat list.
+    const std::string_view list = std::string_view(*text).substr(files, text->find(']', files) - files);
+    for (const std::string_view path : split(list, "\"")) {
+      if (may_be_elf(path)) {
+        by_path_.try_emplace(fs::join_path(prefix, path), &owner);
+      }
+    }
+  }
+}
+
+void Owners::read_dpkg() const {
+  const StringMap<std::string> versions = dpkg_versions(view_);
+  for (const std::string& record : view_.glob("/var/lib/dpkg/info", "*.list")) {
+    std::string_view name = fs::name_of(record);
+    name = name.substr(0, std::min(name.find(':'), name.rfind('.')));
+    const auto version = versions.find(name);
+    const Owner& owner = owners_.emplace_back(
+        Owner{std::string(name), version == versions.end() ? "" : version->second, "dpkg", record});
+    const auto text = view_.read(record);
+    for (const std::string_view path : split(text ? *text : std::string_view(), "\n")) {
+      if (!path.starts_with("/usr/share/") && !path.starts_with("/usr/include/") && may_be_elf(path)) {
+        by_path_.try_emplace(std::string(trim(path)), &owner);
+      }
+    }
+  }
+}
+
+void Owners::read_databases_above(const std::string& path) const {
+  for (std::string folder(fs::parent_of(path)); folder.size() > 1; folder = fs::parent_of(folder)) {
+    if (!folders_read_.insert(folder).second) {
+      continue;
+    }
+    read_conda(folder);
+    if (folder.ends_with("-packages")) {
+      std::vector<Defect> ignored;
+      for (const std::string& metadata : view_.glob(folder, "*.dist-info")) {
+        add_distribution(stray_distributions_.emplace_back(read_distribution(view_, metadata, ignored)));
+      }
+    }
+  }
+}
+
+const Owner* Owners::look_up(const std::string& path) const {
+  const std::string real = view_.real_path(path);
+  const auto find = [&]() -> const Owner* {
+    // With a merged /usr, dpkg may know a file by either of its names.
+    for (const std::string& name : {real, path, real.starts_with("/usr/") ? real.substr(4) : real}) {
+      if (const auto found = by_path_.find(name); found != by_path_.end()) {
+        return found->second;
+      }
+    }
+    return nullptr;
+  };
+  read_databases_above(path);
+  read_databases_above(real);
+  const bool in_system = real.starts_with("/usr/") || real.starts_with("/lib") || real.starts_with("/opt/") ||
+                         real.starts_with("/bin/") || real.starts_with("/sbin/");
+  if (find() == nullptr && in_system && !dpkg_read_) {
+    dpkg_read_ = true;
+    read_dpkg();
+  }
+  return find();
+}
+
+const Owner* Owners::of(const std::string& path) const {
+  const std::scoped_lock lock(mutex_);
+  const auto [answer, is_new] = answers_.try_emplace(path, nullptr);
+  if (is_new && path.starts_with('/')) {
+    answer->second = look_up(view_.tidy(path));
+  }
+  return answer->second;
+}
+
+std::string Owners::label_of(const std::string& path) const {
+  const Owner* owner = of(path);
+  return owner == nullptr ? std::string() : owner->label();
+}
+
+}  // namespace elfcheck::stack

@@ -1,0 +1,53 @@
+// Which package installed a library or program: from dist-info, conda-meta or dpkg.
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "stack/environment.hpp"
+#include "support/text.hpp"
+
+namespace elfcheck::stack {
+
+struct Owner {
+  std::string name;
+  std::string version;
+  /// "pip", "conda" or "dpkg".
+  std::string manager;
+  /// The file that says so.
+  std::string record;
+  /// For pip.
+  const Distribution* distribution = nullptr;
+
+  std::string label() const { return name + (version.empty() ? "" : " ") + version + " (" + manager + ")"; }
+};
+
+/// Reads each database when a path first calls for it. Safe for several threads.
+class Owners {
+ public:
+  Owners(const fs::View& view, const std::vector<const Environment*>& environments);
+
+  /// Null if no package claims the file.
+  const Owner* of(const std::string& path) const;
+  std::string label_of(const std::string& path) const;
+
+ private:
+  const Owner* look_up(const std::string& path) const;
+  void add_distribution(const Distribution& distribution) const;
+  void read_databases_above(const std::string& path) const;
+  void read_conda(const std::string& prefix) const;
+  void read_dpkg() const;
+
+  const fs::View& view_;
+  mutable std::mutex mutex_;
+  mutable std::deque<Owner> owners_;
+  mutable std::deque<Distribution> stray_distributions_;
+  mutable StringMap<const Owner*> by_path_;
+  mutable StringMap<const Owner*> answers_;
+  mutable StringSet folders_read_;
+  mutable bool dpkg_read_ = false;
+};
+
+}  // namespace elfcheck::stack
