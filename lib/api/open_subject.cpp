@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "api/targets/detect.hpp"
+#include "api/targets/gpu_runtime.hpp"
 #include "api/targets/image_subject.hpp"
 #include "api/targets/input.hpp"
 #include "api/targets/python_search.hpp"
@@ -150,6 +151,7 @@ Subject open_subject(Options& options, const Control& control) {
   Subject& subject = system.subject;
   subject.working_directory = fs::join_path(subject.working_directory, options.working_directory);
   subject.variables = used_variables(system.inherited, subject.place, options);
+  apply_gpu_runtime(subject, options);
   if (wheels.empty()) {
     add_targets(system, paths, options, control);
   } else {

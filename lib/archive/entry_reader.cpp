@@ -201,15 +201,22 @@ class EntryReader::State final : public Stream {
 
   std::string_view read_source() {
     reading_.control().checkpoint();
-    if (stream_ != nullptr) {
-      return stream_->next();
+    std::string_view chunk = stream_ != nullptr ? stream_->next() : read_file();
+    // umoci ends a layer with its last file's last byte, and runtimes accept that.
+    if (chunk.empty() && format_ == Format::tar) {
+      buffer_.assign(-position_ % kTarBlockSize, '\0');
+      chunk = buffer_;
     }
+    position_ += chunk.size();
+    return chunk;
+  }
+
+  std::string_view read_file() {
     buffer_.resize(format_ == Format::zip ? kChunkSize : kSeekingChunkSize);
     const auto count = file_->read(position_, buffer_);
     if (!count) {
       throw Failure(describe(count.error()));
     }
-    position_ += *count;
     return {buffer_.data(), *count};
   }
 

@@ -102,6 +102,13 @@ TEST_P(ImageTest, KeepsLongAndForeignNamesByteForByte) {
   EXPECT_EQ(*view.read("/out"), "y");
 }
 
+TEST_P(ImageTest, AcceptsALayerThatEndsWithItsLastFile) {
+  TestImage image{.layers = {tar({{"name", "short"}}).substr(0, 512 + 5)}};
+  EXPECT_EQ(name_in(read(oci_layout({image}))), "short");
+  image.compress = nullptr;
+  EXPECT_EQ(name_in(read(oci_layout({image}))), "short");
+}
+
 TEST_P(ImageTest, ChoosesByTag) {
   for (const auto layout : {oci_layout, docker_layout}) {
     const Members both = layout({named("one", "docker.io/library/app:latest"), named("two", "team/app:v2")});
@@ -191,8 +198,7 @@ TEST_P(ImageTest, RefusesPastEachLimit) {
 TEST(Image, NoTruncationOfAnArchiveGivesAnImage) {
   for (const std::string& whole :
        {tar(oci_layout({two_layers()})), tar({{"etc/a", "1"}, {"usr/b", std::string(2000, 'b')}})}) {
-    // The end marker's second block is optional.
-    for (std::size_t size = 0; size < whole.size() - 512; size += 128) {
+    for (std::size_t size = 0; size <= whole.size() - 1024; size += 128) {
       TextStream stream(whole.substr(0, size));
       EXPECT_THROW(archive::read_image({.stream = &stream}, {}, {}, {}), Failure) << size;
       EXPECT_THROW(archive::read_image({.file = fs::memory_file(whole.substr(0, size))}, {}, {}, {}), Failure)

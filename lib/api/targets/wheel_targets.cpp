@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "api/targets/detect.hpp"
 #include "api/targets/input.hpp"
 #include "archive/failure_context.hpp"
 #include "archive/wheel.hpp"
 #include "fs/memory.hpp"
 #include "fs/overlay.hpp"
 #include "fs/path.hpp"
+#include "stack/environment.hpp"
 
 namespace elfcheck::api {
 namespace {
@@ -27,47 +27,29 @@ std::string canonical_name(std::string_view name) {
   return replace_all(replace_all(to_lower(name), "-", "_"), ".", "_");
 }
 
-/// "3.11" for a path through a folder such as python3.11 or python3.11t; empty if there is none.
-std::string python_version_in(std::string_view path) {
-  std::string version;
-  for (const std::string_view name : split(path, "/")) {
-    if (is_python_name(name) && contains(name, ".")) {
-      version = trim(name, "pythondm");
-    }
-  }
-  return version;
-}
+struct Destination {
+  InstallScheme scheme;
+  /// Unknown for a folder without an interpreter.
+  stack::Release python;
+};
 
-InstallScheme scheme_of(const fs::View& view, const Target& environment) {
-  const std::string& path = environment.path;
-  if (environment.kind == Target::Kind::site_packages) {
-    return {fs::normalise(path + "/../../.."), path};
+Destination destination_in(const fs::View& view, const Target& target, const Subject& subject) {
+  if (target.kind == Target::Kind::site_packages) {
+    return {{fs::normalise(target.path + "/../../.."), target.path},
+            stack::read_site_packages(view, target.path).python};
   }
-  // A venv's interpreter is a link out of it.
-  const bool is_prefix = view.is_directory(path);
-  std::string prefix = is_prefix ? path : fs::normalise(path + "/../..");
-  if (!is_prefix && !view.is_file(prefix + "/pyvenv.cfg")) {
-    prefix = fs::normalise(view.real_path(path) + "/../..");
-  }
-  std::string version =
-      python_version_in(fs::name_of(view.real_path(is_prefix ? path + "/bin/python3" : path)));
-  version = version.empty() ? "3.*" : version + "*";
-  // Debian's own Python has pip install beneath /usr/local.
-  if (view.is_directory(prefix + "/lib/python3/dist-packages") ||
-      !view.glob(prefix, "local/lib/python3.*/dist-packages").empty()) {
-    if (const auto found = view.glob(prefix, "lib/python" + version); !found.empty()) {
-      return {prefix + "/local",
-              prefix + "/local/lib/" + std::string(fs::name_of(found[0])) + "/dist-packages"};
+  const stack::Environment environment = stack::read_environment(view, target.path, subject.variables);
+  for (const std::string& folder : environment.site_folders) {
+    if (fs::is_within(folder, environment.prefix) && !has(environment.added_folders, folder) &&
+        !contains(folder, "/.local/lib/")) {
+      return {{fs::normalise(folder + "/../../.."), folder}, environment.python};
     }
   }
-  for (const std::string& pattern :
-       {"lib/python" + version + "/site-packages", "lib64/python" + version + "/site-packages",
-        std::string("lib/python3.*/site-packages")}) {
-    if (const auto found = view.glob(prefix, pattern); !found.empty()) {
-      return {prefix, found[0]};
-    }
+  if (!environment.python) {
+    throw Failure(target.path + ": has no site-packages to install wheels into");
   }
-  throw Failure(path + ": has no site-packages to install wheels into");
+  const std::string folder = "lib/python" + environment.python.text() + "/site-packages";
+  return {{environment.prefix, fs::join_path(environment.prefix, folder)}, environment.python};
 }
 
 /// Whether a tag such as "cp311-cp311-linux_x86_64" or "cp38-abi3-linux_x86_64" admits this Python.
@@ -79,17 +61,17 @@ bool admits(std::string_view tag, const std::string& version) {
   return parts[0].substr(2) == replace_all(version, ".", "");
 }
 
-void require_installable(const Wheel& wheel, const InstallScheme& scheme) {
+void require_installable(const Wheel& wheel, const Destination& destination) {
   const auto none = [&](const auto& fits) {
     return !wheel.tags.empty() && std::ranges::none_of(wheel.tags, fits);
   };
   if (none([](const std::string& tag) { return contains(tag, "linux") || tag.ends_with("-any"); })) {
     throw Failure("built for " + wheel.tags[0] + ", not for Linux");
   }
-  const std::string version = python_version_in(scheme.site_packages);
+  const std::string version = destination.python.text();
   if (!version.empty() && none([&](const std::string& tag) { return admits(tag, version); })) {
-    throw Failure("built for " + wheel.tags[0] + ", which the Python " + version + " of " + scheme.prefix +
-                  " cannot install");
+    throw Failure("built for " + wheel.tags[0] + ", which the Python " + version + " of " +
+                  destination.scheme.prefix + " cannot install");
   }
 }
 
@@ -142,8 +124,9 @@ Target install_wheels(Subject& subject, const std::vector<WheelFile>& files,
                       const std::optional<Target>& environment, const Options& options,
                       const Control& control) {
   const fs::View view(subject.files, subject.working_directory);
-  const InstallScheme scheme =
-      environment ? scheme_of(view, *environment) : InstallScheme{kOwnPrefix, kOwnSitePackages};
+  const Destination destination =
+      environment ? destination_in(view, *environment, subject) : Destination{{kOwnPrefix, kOwnSitePackages}};
+  const InstallScheme& scheme = destination.scheme;
   Target target =
       environment.value_or(Target{.kind = Target::Kind::site_packages, .path = scheme.site_packages});
   const std::vector<Wheel> wheels = read_wheels(files, options, control);
@@ -157,7 +140,7 @@ Target install_wheels(Subject& subject, const std::vector<WheelFile>& files,
   for (std::size_t index = 0; index < wheels.size(); ++index) {
     const Wheel& wheel = wheels[index];
     archive::naming(files[index].name, [&] {
-      require_installable(wheel, scheme);
+      require_installable(wheel, destination);
       if (!distributions.insert(canonical_name(wheel.distribution)).second) {
         throw Failure("a second wheel of " + wheel.distribution + ", and only one can be installed");
       }
