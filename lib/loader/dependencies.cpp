@@ -124,7 +124,8 @@ class ClosureBuilder {
   }
 
   void move_in_list(ObjectId target, ObjectId filter) {
-    if (target != kProgram && filter != kProgram) {
+    // The loader stops at a failure, and the move of an older object would outlast the rollback.
+    if (target != kProgram && filter != kProgram && (state_.step == 0 || step_.first_failure() == nullptr)) {
       std::erase(state_.list, target);
       state_.list.insert(std::ranges::find(state_.list, filter), target);
     }

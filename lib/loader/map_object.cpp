@@ -184,7 +184,7 @@ class Mapper {
             .search = id_};
   }
 
-  Mapped miss(const Found& found, bool noload) const {
+  Mapped miss(const Found& found, bool noload) {
     const bool wide = state_.traits().machine->elf_class == ELFCLASS64;
     const std::string_view wrong_class = wide ? "wrong ELF class: ELFCLASS32" : "wrong ELF class: ELFCLASS64";
     Problem missing = problem(Problem::Kind::library_not_found,
@@ -192,7 +192,12 @@ class Mapper {
     missing.message = musl_ ? musl_message(found.error, noload)
                             : glibc_message(search_.name, missing.reason,
                                             found.saw_wrong_class ? std::errc{} : found.error);
-    return {.problem = std::move(missing)};
+    if (!state_.tracing || musl_ || search_.cause == Search::Cause::preload) {
+      return {.problem = std::move(missing)};
+    }
+    const ObjectId placeholder = add(search_.name, nullptr, Via::path);
+    state_.links[placeholder].is_placeholder = true;
+    return {placeholder, std::move(missing)};
   }
 
   Mapped refuse(const Objection& objection, bool noload) const {

@@ -199,7 +199,8 @@ class Relocator {
                : fmt::format("warning: direct reference to protected function `{}' in `{}' may break "
                              "pointer equality",
                              request.name, definer));
-    if (needs_indirect_extern_access(*state_.objects[found.provider].file)) {
+    if (state_.traits().machine->is_x86() &&
+        needs_indirect_extern_access(*state_.objects[found.provider].file)) {
       const std::string reason = "error due to GNU_PROPERTY_1_NEEDED_INDIRECT_EXTERN_ACCESS";
       report(Kind::bad_library, true, request, found.provider, reason,
              glibc_error(state_, definer, reason, request.name));
@@ -212,8 +213,9 @@ class Relocator {
     if (request.kind == Relocation::copy &&
         (found.symbol->size > room || (state_.tracing && found.symbol->size < room))) {
       report(Kind::other_warning, false, request, found.provider, "a copied variable has changed its size",
-             fmt::format("{}: Symbol `{}' has different size in shared object, consider re-linking",
-                         state_.program_name(), request.name));
+             fmt::format("{}{}: Symbol `{}' has different size in shared object, consider re-linking",
+                         state_.traits().machine->number == EM_RISCV ? "  " : "", state_.program_name(),
+                         request.name));
     }
   }
 
@@ -229,11 +231,10 @@ class Relocator {
           fmt::format("{}: IFUNC symbol '{}' referenced in '{}' is defined in the executable and creates an "
                       "unsatisfiable circular dependency.",
                       state_.program_name(), request.name, state_.name_of(id_)));
-    } else {
+    } else if (found.provider != kProgram) {
       report(Kind::other_warning, false, request, found.provider, reason,
              fmt::format("{}: Relink `{}' with `{}' for IFUNC symbol `{}'", state_.program_name(),
-                         state_.name_of(id_),
-                         found.provider == kProgram ? "" : state_.name_of(found.provider), request.name));
+                         state_.name_of(id_), state_.name_of(found.provider), request.name));
     }
   }
 

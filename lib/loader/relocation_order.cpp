@@ -18,7 +18,7 @@ std::vector<ObjectId> depth_first(const State& state, ObjectId root, const std::
   seen[root] = true;
   std::vector<std::pair<ObjectId, std::size_t>> path;
   const auto enter = [&](ObjectId id) {
-    if (id != kNoObject && !seen[id] && !state.links[id].relocated) {
+    if (id != kNoObject && !seen[id] && !state.links[id].relocated && !state.links[id].is_placeholder) {
       seen[id] = true;
       path.emplace_back(id, 0);
     }

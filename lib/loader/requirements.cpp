@@ -45,10 +45,6 @@ void check_version(const State& state, ObjectId id, const elf::VersionNeed& need
   step.problems.push_back(std::move(problem));
 }
 
-bool has_missing_dependency(const State& state, ObjectId id) {
-  return has(state.links[id].dependencies, kNoObject);
-}
-
 Problem unknown_file(const State& state, ObjectId id, const std::string& file) {
   Problem problem{.kind = Problem::Kind::assertion,
                   .reason = "it needs versions of " + file + ", which is not the name of a loaded library",
@@ -94,11 +90,18 @@ void check_relr(const State& state, ObjectId id, Step& step) {
   }
 }
 
-void check_needs(const State& state, ObjectId id, Step& step) {
+// `missing` has the first search that failed for each name.
+void check_needs(const State& state, ObjectId id, const StringMap<SearchId>& missing, Step& step) {
   for (const elf::VersionNeed& need : state.objects[id].file->version_needs) {
     const ObjectId provider = state.named_by_version(need.file);
+    // ldd keeps a placeholder for a missing library, which hides a copy that another requester finds later.
+    if (const auto miss = missing.find(need.file);
+        miss != missing.end() && (provider == kNoObject || miss->second < state.objects[provider].search)) {
+      continue;
+    }
     if (provider == kNoObject) {
-      if (!has_missing_dependency(state, id) && step.first_failure() == nullptr) {
+      // What a missing library would have loaded might have answered to the name.
+      if (missing.empty() || state.tracing) {
         step.problems.push_back(unknown_file(state, id, need.file));
       }
     } else if (state.objects[provider].file != nullptr) {
@@ -112,12 +115,18 @@ void check_needs(const State& state, ObjectId id, Step& step) {
 }  // namespace
 
 void check_versions(const State& state, const std::vector<ObjectId>& objects, Step& step) {
+  StringMap<SearchId> missing;
+  for (const Problem& problem : step.problems) {
+    if (problem.fatal) {
+      missing.emplace(problem.library, problem.search);
+    }
+  }
   for (const ObjectId id : objects) {
     if (state.objects[id].file == nullptr) {
       continue;
     }
     if (!state.traits().musl) {
-      check_needs(state, id, step);
+      check_needs(state, id, missing, step);
     }
     check_relr(state, id, step);
   }

@@ -41,6 +41,8 @@ struct Link {
   std::string origin;
   /// musl: a search has found it, so it answers to its file name.
   bool has_short_name = false;
+  /// Under ldd, a missing library takes a place in the list, and none in the search order.
+  bool is_placeholder = false;
 
   /// One for each of the file's dependencies, kNoObject where that failed. Valid once `expanded`.
   std::vector<ObjectId> dependencies;

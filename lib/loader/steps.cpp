@@ -103,7 +103,9 @@ void load_at_start_up(State& state) {
   std::vector<ObjectId> roots = load_preloads(state, step);
   roots.insert(roots.begin(), kProgram);
   for (const ObjectId id : load_dependencies(state, roots, step)) {
-    state.make_global(id);
+    if (!state.links[id].is_placeholder) {
+      state.make_global(id);
+    }
   }
   settle_interpreter(state);
   check_versions(state, state.list, step);

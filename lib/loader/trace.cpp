@@ -32,6 +32,13 @@ bool is_listed_as_missing(const State& state, const Problem& problem) {
          !state.traits().musl;
 }
 
+// glibc goes on past what is missing, but not past what it refuses.
+bool ends_the_trace(const State& state, const Problem& problem) {
+  return problem.fatal && !state.traits().musl &&
+         (problem.search != kNoSearch || problem.kind == Problem::Kind::assertion ||
+          problem.kind == Problem::Kind::bad_library);
+}
+
 void list_as_glibc(std::string& text, const State& state) {
   if (state.objects[kProgram].file->dynamic.dependencies.empty()) {
     text += "\tstatically linked\n";
@@ -39,27 +46,14 @@ void list_as_glibc(std::string& text, const State& state) {
   }
   const std::string_view vdso = state.traits().machine->vdso;
   add_line(text, state, vdso, vdso);
-  // A missing library takes a place in the list when it is asked for, but none in the search order, which
-  // is what places the interpreter.
-  auto problem = state.start_up.problems.begin();
-  const auto add_missing_before = [&](SearchId search) {
-    for (; problem != state.start_up.problems.end(); ++problem) {
-      if (is_listed_as_missing(state, *problem)) {
-        if (problem->search > search) {
-          return;
-        }
-        text.append("\t").append(problem->library).append(" => not found\n");
-      }
-    }
-  };
   for (const ObjectId id : std::span(state.list).subspan(1)) {
     const LoadedObject& object = state.objects[id];
-    if (id != state.interpreter) {
-      add_missing_before(object.search);
+    if (state.links[id].is_placeholder) {
+      text.append("\t").append(object.name).append(" => not found\n");
+    } else {
+      add_line(text, state, id == state.interpreter ? object.path : object.name, object.path);
     }
-    add_line(text, state, id == state.interpreter ? object.path : object.name, object.path);
   }
-  add_missing_before(kNoSearch);
 }
 
 void list_as_musl(std::string& text, const State& state) {
@@ -109,8 +103,7 @@ Listing trace_loaded_objects(const System& system, const std::string& path, cons
       continue;
     }
     add_message(listing.text, problem);
-    // glibc goes on past a missing library, but not past one that it refuses.
-    if (problem.fatal && problem.search != kNoSearch && !state->traits().musl) {
+    if (ends_the_trace(*state, problem)) {
       listing.complete = false;
       return listing;
     }
@@ -123,6 +116,9 @@ Listing trace_loaded_objects(const System& system, const std::string& path, cons
     relocate_at_start_up(*state);
     for (const Problem& problem : std::span(problems).subspan(printed)) {
       add_message(listing.text, problem);
+      if (ends_the_trace(*state, problem)) {
+        break;
+      }
     }
   }
   listing.complete = state->start_up.succeeded;

@@ -124,15 +124,18 @@ void probe_glibc(Traits& traits, std::string_view bytes) {
   traits.warns_of_early_ifunc = holds(bytes, "Relink `%s' with");
   traits.refuses_ifunc_in_program = holds(bytes, "unsatisfiable circular dependency");
 
-  // These changes left no string of their own. Where one was backported, it came with one that did.
-  traits.tokens_end_at_any_punctuation = release >= 28 || traits.x86_64_capability;
-  traits.empty_entry_is_dot = release < 27;
+  // These changes left no string of their own. Red Hat backported some: its release 7 is the one build
+  // without assertions, and its releases 8 and 9 are the ones that sort depth first before 2.35.
+  const bool red_hat_7 = release == 17 && !traits.has_assertions;
+  traits.tokens_end_at_any_punctuation = release >= 28 || red_hat_7;
+  traits.empty_entry_is_dot = release < 27 && !red_hat_7;
   traits.passes_over_non_directories = release >= 39;
   traits.legacy_directories = release <= 36;
   traits.skips_foreign_machine_first = holds(bytes, "debian.org/Bugs") || holds(bytes, "launchpad.net");
   traits.highest_gnu_abi_version = release >= 28 ? 3 : 2;
   traits.checks_abi_note = release < 36;
-  traits.names_executable_by_path = release >= 20 && release <= 30;
+  traits.names_executable_by_path =
+      (release >= 20 || red_hat_7) && release <= 30 && !traits.sorts_depth_first;
   traits.sorts_new_objects_alone = release < 32 && !traits.sorts_depth_first;
   traits.relocates_libc_first = release >= 39;
   traits.prefers_exact_version = release >= 42;
