@@ -218,6 +218,8 @@ std::string write_cache(std::vector<CacheEntry> entries, const Machine& machine)
       add_once(subfolders, entry.subfolder);
     }
   }
+  // The loader merges this list with its own.
+  std::ranges::sort(subfolders);
   const std::size_t extension = kNewHeaderSize + entries.size() * kNewEntrySize;
   const std::size_t names = extension + 24;
   std::string strings;

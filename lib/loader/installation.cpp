@@ -126,7 +126,8 @@ std::vector<std::string> Installation::configured_defaults() const {
 
 const Directory& Installation::directory(const std::string& prefix) const {
   return directories_.get(prefix, [&] {
-    Directory found{.prefix = prefix, .exists = view_.is_directory(prefix + ".")};
+    const auto node = view_.resolve(prefix + ".");
+    Directory found{prefix, static_cast<bool>(node), node ? std::errc{} : node.error()};
     for (const Subfolder& subfolder : subfolders_) {
       if (found.exists && view_.is_directory(prefix + subfolder.path)) {
         found.subfolders.push_back(subfolder);

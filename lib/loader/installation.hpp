@@ -29,6 +29,8 @@ struct Directory {
   /// With a closing slash, or empty for the working directory.
   std::string prefix;
   bool exists = false;
+  /// Why not.
+  std::errc error{};
   /// Those of the loader's capability subfolders that are there.
   std::vector<Subfolder> subfolders;
 };

@@ -188,6 +188,13 @@ const elf::Symbol* Linkage::match_as_musl(const Request& request) const {
   return first != nullptr && is_usable(*first, request.kind) ? first : nullptr;
 }
 
+bool Linkage::copies(std::string_view name) const {
+  return std::ranges::any_of(sensitive_, [&](std::uint32_t reference) {
+    return kind_of(reference) == Relocation::copy &&
+           table_.name_of(table_.references[reference].symbol) == name;
+  });
+}
+
 bool Linkage::exports_ifunc() const {
   std::call_once(scanned_, [this] {
     exports_ifunc_ = std::ranges::any_of(table_.symbols, [](const elf::Symbol& symbol) {

@@ -57,6 +57,11 @@ class Linkage {
 
   /// The definition that the loader takes from this file, or null.
   const elf::Symbol* match(const Request& request) const;
+  /// glibc: there is a match, but it is local or hidden.
+  bool withholds(const Request& request) const {
+    return match_as_glibc(request) != nullptr && match(request) == nullptr;
+  }
+  bool copies(std::string_view name) const;
   bool has_versions() const { return !versions_.empty(); }
   bool exports_ifunc() const;
 

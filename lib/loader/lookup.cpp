@@ -79,7 +79,7 @@ Resolution Scope::find_first(const Request& request) const {
         const bool asserts = id == named && !linkage->has_versions() && traits.asserts_on_unversioned_file;
         return {asserts ? Outcome::named_file_unversioned : Outcome::bound, id, symbol};
       }
-      if (id == named && traits.stops_at_versioned_file) {
+      if (id == named && traits.stops_at_versioned_file && !linkage->withholds(request)) {
         return {Outcome::missing_from_named_file, id};
       }
     }
@@ -120,8 +120,12 @@ Resolution Scope::resolve(std::uint32_t reference, const Request& request) const
   }
   if (found.outcome == Outcome::bound && own.visibility() == STV_PROTECTED && !state_.traits().musl) {
     // Only a program's PLT entry, which is the function's address for everyone, can displace it.
+    // Older loaders let the program's copy of a variable do so too.
+    const bool is_copied = state_.traits().copies_protected_data && request.kind == Relocation::got &&
+                           own.type() == STT_OBJECT && found.provider == kProgram &&
+                           state_.links[kProgram].linkage->copies(request.name);
     Request call = request;
-    call.kind = Relocation::plt;
+    call.kind = is_copied ? Relocation::copy : Relocation::plt;
     if (const ObjectId definer = find_first(call).provider;
         request.kind == Relocation::plt || (definer != kNoObject && definer != object_)) {
       return {Outcome::bound, object_, &own};

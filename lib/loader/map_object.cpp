@@ -83,6 +83,8 @@ class Mapper {
  private:
   void keep_trace(Found& found) {
     search_.attempts = std::move(found.attempts);
+    state_.last_error = found.error;
+    state_.known_absent.insert(found.newly_absent.begin(), found.newly_absent.end());
     state_.attempts += search_.attempts.size();
     if (state_.attempts > kMaxAttempts) {
       throw Failure(fmt::format("{}: its searches try more paths than the limit of {}",

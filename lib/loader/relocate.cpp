@@ -199,7 +199,8 @@ class Relocator {
                : fmt::format("warning: direct reference to protected function `{}' in `{}' may break "
                              "pointer equality",
                              request.name, definer));
-    if (state_.traits().machine->is_x86() &&
+    // AArch64's loader does not read that property.
+    if (state_.traits().machine->number != EM_AARCH64 &&
         needs_indirect_extern_access(*state_.objects[found.provider].file)) {
       const std::string reason = "error due to GNU_PROPERTY_1_NEEDED_INDIRECT_EXTERN_ACCESS";
       report(Kind::bad_library, true, request, found.provider, reason,

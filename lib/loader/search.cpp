@@ -18,6 +18,7 @@ class Searcher {
       : state_(state), traits_(state.traits()), name_(name), requester_(requester), cause_(cause) {}
 
   Found run() && {
+    found_.error = traits_.musl ? std::errc::no_such_file_or_directory : state_.last_error;
     if (contains(name_, "/")) {
       const auto path = traits_.musl ? name_ : expand_tokens(state_, requester_, name_);
       try_file(path.value_or(""), Via::path);
@@ -69,6 +70,10 @@ class Searcher {
   bool try_cache(bool no_defaults) {
     const Cache::Choice choice = state_.loader->cache().choose(name_, traits_, state_.cpu_level);
     found_.depends_on_cpu = found_.depends_on_cpu || choice.depends_on_cpu;
+    if (state_.loader->cache().size() == 0 && !state_.known_absent.contains(nullptr)) {
+      found_.newly_absent.push_back(nullptr);
+      found_.error = std::errc::no_such_file_or_directory;
+    }
     if (choice.path.empty()) {
       found_.attempts.push_back({.via = Via::cache});
       return false;
@@ -86,10 +91,14 @@ class Searcher {
       return false;
     }
     for (const Directory* directory : *directories) {
+      if (!directory->exists && directory->prefix.starts_with('/') && !traits_.musl) {
+        pass_over(*directory, via, owner);
+        continue;
+      }
       if (try_subfolders(*directory, via, owner) || try_file(directory->prefix + name_, via, owner)) {
         return true;
       }
-      if (!is_ordinary_miss(*directory)) {
+      if (!is_ordinary_miss()) {
         Attempt& attempt = found_.attempts.back();
         attempt.outcome = traits_.musl ? Attempt::Outcome::fatal : Attempt::Outcome::skipped;
         attempt.reason = describe(found_.error) + ", which ends the search of this list";
@@ -97,6 +106,15 @@ class Searcher {
       }
     }
     return false;
+  }
+
+  // glibc remembers this of absolute entries only, as the working directory may change.
+  void pass_over(const Directory& directory, Via via, ObjectId owner) {
+    found_.attempts.push_back({via, owner, directory.prefix + name_});
+    if (!state_.known_absent.contains(&directory)) {
+      found_.newly_absent.push_back(&directory);
+      found_.error = directory.error;
+    }
   }
 
   bool try_subfolders(const Directory& directory, Via via, ObjectId owner) {
@@ -116,7 +134,7 @@ class Searcher {
     return false;
   }
 
-  bool is_ordinary_miss(const Directory& directory) const {
+  bool is_ordinary_miss() const {
     const std::errc error = found_.error;
     if (error == std::errc::no_such_file_or_directory || error == std::errc::permission_denied) {
       return true;
@@ -124,9 +142,7 @@ class Searcher {
     if (traits_.musl) {
       return error == std::errc::not_a_directory || error == std::errc::filename_too_long;
     }
-    // glibc checks only absolute entries for being there, as the working directory may change.
-    return (!directory.exists && directory.prefix.starts_with('/')) ||
-           (error == std::errc::not_a_directory && traits_.passes_over_non_directories);
+    return error == std::errc::not_a_directory && traits_.passes_over_non_directories;
   }
 
   bool is_secure_preload() const { return state_.settings->secure && cause_ == Search::Cause::preload; }
@@ -160,6 +176,7 @@ class Searcher {
       found_.error = node.error();
       return false;
     }
+    found_.error = {};
     const std::optional<Objection> objection = judge(*node, via);
     if (!objection) {
       attempt.outcome = Attempt::Outcome::chosen;

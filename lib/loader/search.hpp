@@ -18,7 +18,9 @@ struct Found {
   /// Why the last attempt ended the search with an error.
   std::optional<Objection> objection;
   /// The last errno.
-  std::errc error = std::errc::no_such_file_or_directory;
+  std::errc error{};
+  /// To be added to State::known_absent.
+  Directories newly_absent;
   bool saw_wrong_class = false;
   bool depends_on_cpu = false;
 };

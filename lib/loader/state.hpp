@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "loader/installation.hpp"
@@ -86,6 +87,10 @@ struct Process::State {
   std::vector<ObjectId> list;
   std::vector<Search> searches;
   std::size_t attempts = 0;
+  /// glibc reports whatever errno holds, and a search that opens nothing leaves it as it was. It tries a
+  /// folder that is not there only once; null stands for the cache.
+  std::errc last_error = std::errc::no_such_file_or_directory;
+  std::unordered_set<const Directory*> known_absent;
   StringMap<Name> names;
   /// The store has one Object for each device and inode. The program and the interpreter are not in here.
   std::unordered_map<const elf::Object*, ObjectId> by_file;

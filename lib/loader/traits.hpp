@@ -62,6 +62,7 @@ struct Traits {
   bool lazy_tls_descriptors = false;
   bool optional_static_tls = false;
   bool reserves_rseq_area = false;
+  bool copies_protected_data = false;
   bool warns_of_protected_symbols = false;
   bool warns_of_early_ifunc = false;
   bool refuses_ifunc_in_program = false;

@@ -166,6 +166,14 @@ TEST(Search, NodefaultlibSkipsDefaultsAndTheirCacheEntries) {
       "dlopen /a/libx.so: libz.so: cannot open shared object file: No such file or directory"));
 }
 
+TEST(Search, OneThatOpensNothingHasNoErrno) {
+  const Outcomes seen = agreed(R"(
+    lib $DEFAULT/libx.so nodefaultlib needs=libnone.so
+    program needs=libx.so)");
+  EXPECT_TRUE(seen.glibc.says(
+      "/bin/program: error while loading shared libraries: libnone.so: cannot open shared object file"));
+}
+
 TEST(Search, ALinkLoopEndsOneList) {
   const Outcomes seen = agreed(R"(
     link /a/libx.so libx.so
@@ -313,6 +321,15 @@ TEST(Cache, TheBestHwcapsEntryWins) {
     cache libx.so /c/libx.so
     cache libx.so /v2/libx.so hwcaps=x86-64-v2
     cache libx.so /v9/libx.so hwcaps=x86-64-v9
+    program needs=libx.so)");
+  EXPECT_TRUE(seen.glibc.says("loaded: /v2/libx.so"));
+}
+
+TEST(Cache, HwcapsNamesAreWrittenInOrder) {
+  const Outcomes seen = agreed(R"(
+    lib /v2/libx.so
+    cache libx.so /v2/libx.so hwcaps=x86-64-v2
+    cache liby.so /v4/liby.so hwcaps=x86-64-v4
     program needs=libx.so)");
   EXPECT_TRUE(seen.glibc.says("loaded: /v2/libx.so"));
 }

@@ -80,6 +80,14 @@ TEST(Versions, TheMessageNamesTheVersion) {
       seen.glibc.says("/bin/program: symbol lookup error: /bin/program: undefined symbol: f, version V1"));
 }
 
+TEST(Versions, ALocalMatchInTheNamedFileLetsTheSearchGoOn) {
+  const Outcomes seen = agreed(R"(
+    lib /a/libv.so versions=V1 def=f@V1:local needs=libw.so
+    lib /a/libw.so def=f@@V1
+    program rpath=/a needs=libv.so got=f@V1/libv.so)");
+  EXPECT_TRUE(seen.glibc.says("program binds f -> /a/libw.so"));
+}
+
 TEST(Versions, AnUnversionedReferenceTakesTheOldestOrTheDefault) {
   const Outcomes seen = agreed(R"(
     lib /a/libv.so versions=V1,V2,V3 def=f@V1 def=g@V2 def=h@@V3
@@ -159,6 +167,13 @@ TEST(Copies, OfAProtectedVariableWarn) {
     lib /a/libx.so def=v:data:protected
     program needs=/a/libx.so copy=v)");
   EXPECT_TRUE(seen.glibc.mentions("copy relocation against non-copyable protected symbol `v'"));
+}
+
+TEST(Copies, OfAProtectedVariableMayDisplaceIt) {
+  const Outcomes seen = agreed(R"(
+    lib /a/libx.so def=v:data:protected got=v
+    program needs=/a/libx.so copy=v)");
+  EXPECT_TRUE(seen.glibc.mentions("/a/libx.so binds v -> "));
 }
 
 TEST(Copies, AreRefusedByALibraryThatNeedsIndirectAccess) {

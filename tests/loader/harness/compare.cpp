@@ -156,6 +156,17 @@ class Transcript {
                });
   }
 
+  // When something that the root of a dlopen loads needs the root in turn, 2.17's order follows no rule
+  // that could be found: it fits a sort whose counters are only half initialised.
+  bool is_sorted_by_chance(ObjectId root) const {
+    const std::vector<loader::Search>& searches = process_.searches();
+    return loader_.traits().release == 17 && root != loader::kNoObject &&
+           std::ranges::any_of(searches, [&](const loader::Search& search) {
+             return search.result == root && search.requester != root &&
+                    search.cause == loader::Search::Cause::needed && search.step == searches.back().step;
+           });
+  }
+
   // False if there is no more to compare.
   bool open(OpenText step) {
     const std::vector<ObjectId> callers = generated_objects();
@@ -164,6 +175,10 @@ class Transcript {
                               ? *named
                               : callers[std::strtoul(step.caller.c_str(), nullptr, 10) % callers.size()];
     const loader::Step result = process_.dlopen(step.request);
+    if (is_sorted_by_chance(result.root)) {
+      cut_short_ = true;
+      return false;
+    }
     const Problem* failure = add_warnings(result);
     if (failure != nullptr &&
         (failure->kind == Problem::Kind::assertion || contains(failure->message, "circular"))) {
