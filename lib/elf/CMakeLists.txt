@@ -3,7 +3,7 @@ target_sources(elfcheck_core PRIVATE
   table_builder.cpp)
 
 if(ELFCHECK_WITH_LIEF)
-  target_sources(elfcheck_core PRIVATE lief_parse.cpp lief_reader.cpp)
+  target_sources(elfcheck_core PRIVATE lief_inspect.cpp lief_parse.cpp lief_reader.cpp)
   target_link_libraries(elfcheck_core PRIVATE LIEF::LIEF)
   target_compile_definitions(elfcheck_core INTERFACE ELFCHECK_WITH_LIEF)
 else()

@@ -1,4 +1,5 @@
 // What needs LIEF says so in a build without it.
+#include "elf/lief_inspect.hpp"
 #include "elf/reader.hpp"
 #include "support/failure.hpp"
 
@@ -9,6 +10,14 @@ bool lief_is_available() { return false; }
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is that of the real reader.
 std::shared_ptr<const Object> read_with_lief(const File& /*file*/, Reopen /*reopen*/) {
   throw Failure("--parser lief: this build of elfcheck has no LIEF");
+}
+
+std::vector<Table> inspect_with_lief(const File& /*file*/, const Object& /*object*/) {
+  throw Failure("inspect: this build of elfcheck has no LIEF");
+}
+
+bool has_private_definition(const File& /*file*/, const Object& /*object*/, const std::string& /*symbol*/) {
+  return false;
 }
 
 }  // namespace elfcheck::elf

@@ -1,1 +1,1 @@
-target_sources(elfcheck_core PRIVATE control.cpp text.cpp)
+target_sources(elfcheck_core PRIVATE control.cpp text.cpp unicode.cpp)
