@@ -1,0 +1,41 @@
+// One function for each form that a report can take.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "elfcheck/report.hpp"
+
+namespace elfcheck::report {
+
+std::string to_text(const Report& report, const Style& style);
+std::string to_tree(const Report& report, const Style& style);
+std::string to_dot(const Report& report);
+std::string to_json(const Report& report, const Style& style);
+std::string to_sarif(const Report& report);
+std::string to_html(const Report& report);
+
+const char* name_of(Severity severity);
+/// Such as "1 error and 2 warnings in 14 scenarios".
+std::string summary_of(const Report& report);
+/// The last component of the path, or "the program" for the neutral one.
+std::string label_of(const LoadedFile& file);
+/// The findings that name this scenario first or later.
+std::vector<const Finding*> findings_in(const Report& report, const Scenario& scenario);
+
+/// A line of a scenario's tree.
+struct TreeRow {
+  std::size_t depth = 0;
+  /// The request that leads here; null for the program, and for an interpreter that nothing names.
+  const Edge* edge = nullptr;
+  /// Absent for a request that failed.
+  std::optional<std::size_t> file;
+  /// The file has a row of its own elsewhere.
+  bool is_repeat = false;
+  bool is_last = false;
+};
+
+/// Depth first, with each file under the request that loaded it.
+std::vector<TreeRow> tree_rows(const Scenario& scenario, bool with_repeats);
+
+}  // namespace elfcheck::report

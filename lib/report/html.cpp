@@ -1,0 +1,166 @@
+// One self-contained page. It has no script, and its policy forbids any script and any request.
+#include "report/html.hpp"
+
+#include <fmt/core.h>
+
+#include "report/formats.hpp"
+#include "support/text.hpp"
+#include "support/unicode.hpp"
+
+namespace elfcheck::report {
+namespace {
+
+// A whole image has thousands of healthy scenarios, which would make the page too large to open.
+constexpr std::size_t kMaxHealthyGraphs = 40;
+
+constexpr std::string_view kHead = R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>elfcheck report</title>
+<style>
+:root { color-scheme: light dark; --ink: #1c2128; --faint: #636c76; --line: #c5ccd3; --page: #fff; --panel: #f5f7f9;
+  --error: #c21f30; --warning: #945f00; --note: #0b62c4; --good: #17753a; }
+@media (prefers-color-scheme: dark) { :root { --ink: #e3e8ee; --faint: #98a2ad; --line: #444c56; --page: #11151b;
+  --panel: #1a2029; --error: #ff7b80; --warning: #e0ae45; --note: #6cb2ff; --good: #56d076; } }
+body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--page); margin: 2em; }
+code, svg text, pre { font: 12px ui-monospace, "DejaVu Sans Mono", monospace; overflow-wrap: anywhere; }
+pre { white-space: pre-wrap; margin: .2em 0; }
+article { border-left: 4px solid var(--tone); background: var(--panel); padding: .1em 1em .6em; margin: 1em 0; }
+.error { --tone: var(--error); } .warning { --tone: var(--warning); } .note { --tone: var(--note); }
+h3 span { color: var(--tone); } small, dt { color: var(--faint); } .verified { color: var(--good); }
+dl { display: grid; grid-template-columns: 6em 1fr; gap: .3em 1em; margin: 0; } dd { margin: 0; min-width: 0; }
+summary { cursor: pointer; padding: .2em 0; } .graph { overflow-x: auto; }
+svg path { fill: none; } svg text { fill: var(--ink); white-space: pre; } svg circle { fill: var(--faint); }
+.edge { stroke: var(--line); } .dlopen { stroke-dasharray: 4 3; } .edge.failing { stroke: var(--error); stroke-width: 2; }
+.clash { stroke: var(--error); stroke-width: 2; stroke-dasharray: 2 3; }
+.need { stroke: var(--note); display: none; } .row:hover .need { display: inline; }
+.row rect { fill: transparent; } .row:hover rect { fill: var(--line); opacity: .3; }
+svg .via, svg .folder { fill: var(--faint); } svg .shadowed { fill: var(--warning); font-style: italic; }
+.row.failing text, .row.failing circle { fill: var(--error); } .row.failing .name { font-weight: bold; }
+</style></head><body>
+)";
+
+std::string code(std::string_view text) { return "<code>" + html_text(text) + "</code>"; }
+std::string aside(const std::string& text) {
+  return text.empty() ? "" : "<br><small>" + html_text(text) + "</small>";
+}
+
+std::string entry(std::string_view label, const std::string& markup) {
+  return markup.empty() ? "" : fmt::format("<dt>{}</dt><dd>{}</dd>\n", html_text(label), markup);
+}
+
+std::string symbols_html(const Finding& finding) {
+  std::string html;
+  for (const MissingSymbol& symbol : finding.symbols) {
+    html += "<div>" + code(symbol.name) + aside(symbol.demangled) + "</div>";
+  }
+  return finding.symbols.size() <= 3 ? html
+                                     : fmt::format("<details><summary>{} symbols</summary>{}</details>",
+                                                   finding.symbols.size(), html);
+}
+
+std::string finding_html(const Finding& finding) {
+  std::string html =
+      fmt::format("<article class=\"{0}\"><h3><span>{0}: {1}</span> {2}</h3><dl>\n",
+                  name_of(finding.severity), html_text(finding.code), html_text(finding.message));
+  html += entry("scenario", html_text(finding.scenario)) + entry("when", html_text(finding.when));
+  std::string seen = contains(finding.program_message, finding.loader_message)
+                         ? ""
+                         : "<pre>" + html_text(finding.loader_message) + "</pre>";
+  for (const std::string_view line : split(finding.program_message, "\n")) {
+    seen += "<pre>" + html_text(line) + "</pre>";
+  }
+  html += entry("you see", seen) + entry("symbols", symbols_html(finding));
+  for (const InvolvedFile& file : finding.files) {
+    html += entry(
+        file.role,
+        code(file.path) +
+            aside(file.release + (file.release.empty() || file.owner.empty() ? "" : ", from ") + file.owner) +
+            aside(file.chosen_because.empty() ? "" : "Chosen because " + file.chosen_because) +
+            aside(file.layer));
+  }
+  for (const std::string& evidence : finding.evidence) {
+    html += entry("note", html_text(evidence));
+  }
+  for (const Fix& fix : finding.fixes) {
+    html += entry("fix",
+                  html_text(fix.description) +
+                      (fix.verified ? " <b class=\"verified\">verified</b>" : " <small>unverified</small>") +
+                      (fix.command.empty() ? "" : "<pre>" + html_text(fix.command) + "</pre>"));
+  }
+  for (const RejectedFix& fix : finding.rejected_fixes) {
+    html += entry("rejected", html_text(fix.description) + aside(fix.reason));
+  }
+  return html + "</dl></article>\n";
+}
+
+std::string graphs_html(const Report& report) {
+  std::string failing;
+  std::string healthy;
+  std::size_t healthy_count = 0;
+  for (const Scenario& scenario : report.scenarios) {
+    const std::vector<const Finding*> findings = findings_in(report, scenario);
+    const bool fails = !findings.empty() && findings[0]->severity != Severity::note;
+    if (fails || ++healthy_count <= kMaxHealthyGraphs) {
+      const bool is_open = (fails && failing.empty()) || report.scenarios.size() == 1;
+      (fails ? failing : healthy) += fmt::format(
+          "<details{}><summary>{} <small>{} files{}</small></summary><div "
+          "class=\"graph\">{}</div></details>\n",
+          is_open ? " open" : "", html_text(scenario.name), scenario.loaded.size(),
+          fails ? fmt::format(", {}", name_of(findings[0]->severity)) : "", graph_svg(scenario, findings));
+    }
+  }
+  if (healthy_count > kMaxHealthyGraphs) {
+    healthy += fmt::format("<p>{} more scenarios without a problem are not drawn.</p>\n",
+                           healthy_count - kMaxHealthyGraphs);
+  }
+  return "<h2>What loads</h2>\n<p><small>Each file hangs from the one that loaded it, by a dashed line for "
+         "dlopen. "
+         "Red marks the failing chain, and amber a copy that is shadowed. Point at a row to see all that it "
+         "needs."
+         "</small></p>\n" +
+         failing + healthy;
+}
+
+}  // namespace
+
+std::string html_text(std::string_view text) {
+  std::string escaped = escape_unprintable(text);
+  for (const auto& [from, to] : {std::pair("&", "&amp;"), std::pair("<", "&lt;"), std::pair(">", "&gt;"),
+                                 std::pair("\"", "&quot;"), std::pair("'", "&#39;")}) {
+    escaped = replace_all(escaped, from, to);
+  }
+  return escaped;
+}
+
+std::string to_html(const Report& report) {
+  std::string html(kHead);
+  html += "<h1>elfcheck: " + html_text(report.command == "check" ? summary_of(report) : report.command) +
+          "</h1>\n";
+  for (const Finding& finding : report.findings) {
+    html += finding_html(finding);
+  }
+  // The other commands' answers are tables of text, which gain nothing from markup.
+  const std::string rest = to_text({.command = report.command == "check" ? "" : report.command,
+                                    .remarks = report.remarks,
+                                    .lookups = report.lookups,
+                                    .inventory = report.inventory,
+                                    .listings = report.listings,
+                                    .tables = report.tables},
+                                   {.detail = Style::Detail::verbose});
+  for (const std::string_view line : split(rest, "\n")) {
+    html += "<pre>" + html_text(replace_all(line, "\t", "    ")) + " </pre>\n";
+  }
+  html += report.scenarios.empty() ? "" : graphs_html(report);
+  if (!report.assumptions.empty()) {
+    html += "<h2>Assumed</h2>\n<ul>\n";
+    for (const std::string& assumption : report.assumptions) {
+      html += "<li>" + html_text(assumption) + "</li>\n";
+    }
+    html += "</ul>\n";
+  }
+  return html + "</body></html>\n";
+}
+
+}  // namespace elfcheck::report

@@ -1,0 +1,41 @@
+// Builds text for a terminal. All that passes through is escaped, so a target cannot move the cursor.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "elfcheck/report.hpp"
+
+namespace elfcheck::report {
+
+enum class Ink { plain, bold, faint, red, yellow, green, cyan };
+
+Ink ink_of(Severity severity);
+
+class Terminal {
+ public:
+  explicit Terminal(const Style& style) : style_(style) {}
+
+  bool is_verbose() const { return style_.detail == Style::Detail::verbose; }
+  bool is_quiet() const { return style_.detail == Style::Detail::quiet; }
+
+  Terminal& put(std::string_view text, Ink ink = Ink::plain);
+  Terminal& line(std::string_view text = {}, Ink ink = Ink::plain);
+  /// Keeps tabs and line breaks, for text that was laid out by the library.
+  void block(std::string_view text);
+  /// An empty line, unless there is one already.
+  void gap();
+  void table(const std::vector<std::string>& columns, const std::vector<std::vector<std::string>>& rows);
+
+  std::string take() { return std::move(text_); }
+
+ private:
+  Style style_;
+  std::string text_;
+};
+
+void write_finding(Terminal& out, const Finding& finding);
+void write_assumptions(Terminal& out, const Report& report);
+
+}  // namespace elfcheck::report

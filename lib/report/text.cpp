@@ -1,0 +1,144 @@
+// The report for a terminal: whichever sections it has.
+#include <fmt/core.h>
+
+#include "fs/path.hpp"
+#include "report/formats.hpp"
+#include "report/terminal.hpp"
+#include "support/text.hpp"
+
+namespace elfcheck::report {
+namespace {
+
+constexpr std::size_t kShownNotes = 10;
+constexpr std::size_t kShownLookups = 12;
+
+void write_listings(Terminal& out, const Report& report) {
+  for (const Listing& listing : report.listings) {
+    if (report.listings.size() > 1) {
+      out.line(listing.path + ":");
+    }
+    out.block(listing.text);
+  }
+}
+
+void write_lookup(Terminal& out, const Lookup& lookup) {
+  out.put(lookup.name, Ink::bold).line(lookup.version.empty() ? "" : ", version " + lookup.version);
+  if (!lookup.demangled.empty()) {
+    out.line("  = " + lookup.demangled, Ink::faint);
+  }
+  out.put("  scenario  ", Ink::faint).line(lookup.scenario);
+  const bool is_unasked = lookup.chain.empty() && lookup.is_symbol;
+  out.put("  asked by  ", Ink::faint)
+      .line(is_unasked             ? "nothing"
+            : lookup.chain.empty() ? "the program"
+                                   : lookup.chain.back());
+  if (lookup.chain.size() > 1) {
+    std::vector<std::string> names;
+    names.reserve(lookup.chain.size());
+    for (const std::string& path : lookup.chain) {
+      names.emplace_back(fs::name_of(path));
+    }
+    out.put("  chain     ", Ink::faint).line(join(names, " -> "));
+  }
+  for (const Candidate& candidate : lookup.candidates) {
+    const Ink ink = candidate.outcome == "chosen"   ? Ink::green
+                    : candidate.outcome == "absent" ? Ink::faint
+                                                    : Ink::yellow;
+    out.put(fmt::format("  {:<10}", is_unasked ? "found" : candidate.outcome), ink);
+    out.put(candidate.path.empty() ? candidate.via : candidate.path)
+        .line("  (" + candidate.reason + ")", Ink::faint);
+  }
+  if (lookup.result.empty() && !is_unasked) {
+    out.line(lookup.is_symbol ? "  unresolved" : "  not found", Ink::red);
+  }
+  out.gap();
+}
+
+void write_lookups(Terminal& out, const Report& report) {
+  // A popular library or symbol has hundreds of askers that all get the same answer.
+  StringMap<std::size_t> answers;
+  std::size_t hidden = 0;
+  for (const Lookup& lookup : report.lookups) {
+    const std::size_t times = ++answers[lookup.name + "\n" + lookup.result];
+    if (out.is_verbose() || times == 1 || (times <= 3 && report.lookups.size() <= kShownLookups)) {
+      write_lookup(out, lookup);
+    } else {
+      ++hidden;
+    }
+  }
+  if (hidden != 0) {
+    out.line(fmt::format("{} more requests get one of these answers (-v lists them).", hidden));
+  }
+}
+
+void write_inventory(Terminal& out, const Report& report) {
+  std::vector<std::vector<std::string>> rows;
+  rows.reserve(report.inventory.size());
+  const auto or_dash = [](const std::string& text) { return text.empty() ? "-" : text; };
+  for (const Component& row : report.inventory) {
+    rows.push_back({row.name, row.version.empty() ? "unknown" : row.version, row.wins ? "*" : "",
+                    or_dash(row.remark), or_dash(row.owner), or_dash(row.version_source), or_dash(row.path)});
+  }
+  if (!rows.empty()) {
+    out.table({"component", "version", "wins", "status", "owner", "version read from", "path"}, rows);
+  }
+}
+
+void write_findings(Terminal& out, const Report& report) {
+  std::size_t notes = 0;
+  for (const Finding& finding : report.findings) {
+    if (finding.severity != Severity::note || out.is_verbose() ||
+        (!out.is_quiet() && ++notes <= kShownNotes)) {
+      write_finding(out, finding);
+    }
+  }
+  if (notes > kShownNotes) {
+    out.line(fmt::format("and {} more notes (-v lists them)", notes - kShownNotes), Ink::faint);
+  }
+}
+
+}  // namespace
+
+void write_assumptions(Terminal& out, const Report& report) {
+  if (!out.is_quiet()) {
+    out.gap();
+    for (const std::string& assumption : report.assumptions) {
+      out.put("assumed: ", Ink::faint).line(assumption);
+    }
+  }
+}
+
+std::string to_text(const Report& report, const Style& style) {
+  Terminal out(style);
+  if (report.command == "ldd") {
+    write_listings(out, report);
+    return out.take();
+  }
+  for (const std::string& remark : report.remarks) {
+    out.line(remark).gap();
+  }
+  for (const Table& table : report.tables) {
+    out.gap();
+    out.line(table.title, Ink::bold).table(table.columns, table.rows);
+  }
+  write_lookups(out, report);
+  write_inventory(out, report);
+  write_findings(out, report);
+  if (out.is_verbose()) {
+    out.gap();
+    for (const Scenario& scenario : report.scenarios) {
+      out.put("checked: ", Ink::faint).line(scenario.name);
+    }
+  }
+  write_assumptions(out, report);
+  if (report.command == "check" && !out.is_quiet()) {
+    out.line(summary_of(report) + ".", report.reaches(Severity::error)     ? Ink::red
+                                       : report.reaches(Severity::warning) ? Ink::yellow
+                                                                           : Ink::green);
+  }
+  std::string text = out.take();
+  text.resize(text.size() - (text.ends_with("\n\n") ? 1 : 0));
+  return text;
+}
+
+}  // namespace elfcheck::report

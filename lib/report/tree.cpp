@@ -1,0 +1,119 @@
+// What loads, from where and by which rule, as an indented list.
+#include <fmt/core.h>
+
+#include "report/formats.hpp"
+#include "report/terminal.hpp"
+#include "support/text.hpp"
+
+namespace elfcheck::report {
+namespace {
+
+// Past this the indentation of a long chain would make the output quadratic.
+constexpr std::size_t kMaxIndent = 40;
+
+void write_row(Terminal& out, const Scenario& scenario, const TreeRow& row) {
+  if (!row.file) {
+    out.put(row.edge->name).line(" => not loaded", Ink::red);
+    return;
+  }
+  const LoadedFile& file = scenario.loaded[*row.file];
+  if (row.is_repeat) {
+    out.line(row.edge->name + " (loaded elsewhere)", Ink::faint);
+    return;
+  }
+  if (row.edge != nullptr && !contains(row.edge->name, "/") && file.via != "assumed") {
+    out.put(row.edge->name, Ink::bold).put(" => " + file.path);
+  } else {
+    out.put(file.path.empty() ? label_of(file) : file.path, Ink::bold);
+  }
+  if (row.depth > 0) {
+    out.put(fmt::format(" [{}{}]", row.edge != nullptr && row.edge->dlopen ? "dlopen, " : "", file.via),
+            Ink::cyan);
+  }
+  out.put(file.rolled_back ? " (its dlopen fails)" : "", Ink::red);
+  out.put(out.is_verbose() && !file.owner.empty() ? " " + file.owner : "", Ink::faint);
+  out.line(file.shadowed.empty() ? "" : " shadows " + join(file.shadowed, ", "), Ink::yellow);
+}
+
+void write_tree(Terminal& out, const Scenario& scenario) {
+  out.gap();
+  out.line(scenario.name + ":");
+  std::vector<bool> is_open;
+  for (const TreeRow& row : tree_rows(scenario, out.is_verbose())) {
+    is_open.resize(row.depth + 1);
+    is_open[row.depth] = !row.is_last;
+    std::string branches;
+    for (std::size_t depth = 1; depth < std::min(row.depth, kMaxIndent); ++depth) {
+      branches += is_open[depth] ? "│   " : "    ";
+    }
+    out.put(row.depth == 0 ? "" : branches + (row.is_last ? "└── " : "├── "), Ink::faint);
+    write_row(out, scenario, row);
+  }
+  for (const std::vector<std::size_t>& cycle : cycles_of(scenario)) {
+    std::vector<std::string> names;
+    names.reserve(cycle.size());
+    for (const std::size_t file : cycle) {
+      names.push_back(label_of(scenario.loaded[file]));
+    }
+    out.put("cycle: ", Ink::faint).line(join(names, ", "));
+  }
+}
+
+}  // namespace
+
+std::vector<TreeRow> tree_rows(const Scenario& scenario, bool with_repeats) {
+  const std::size_t count = scenario.loaded.size();
+  if (count == 0) {
+    return {};
+  }
+  std::vector<std::vector<TreeRow>> children(count);
+  std::vector<bool> is_placed(count);
+  is_placed[0] = true;
+  for (const Edge& edge : scenario.edges) {
+    if (edge.from >= count || edge.to.value_or(0) >= count) {
+      continue;
+    }
+    const bool is_repeat = edge.to && (is_placed[*edge.to] || !is_placed[edge.from]);
+    if (!is_repeat || with_repeats) {
+      children[edge.from].push_back({.edge = &edge, .file = edge.to, .is_repeat = is_repeat});
+    }
+    if (edge.to && !is_repeat) {
+      is_placed[*edge.to] = true;
+    }
+  }
+  for (std::size_t file = 0; file < count; ++file) {
+    if (!is_placed[file]) {
+      children[0].push_back({.file = file});
+    }
+  }
+  std::vector<TreeRow> rows;
+  for (std::vector<TreeRow> pending{{.file = 0, .is_last = true}}; !pending.empty();) {
+    const TreeRow row = rows.emplace_back(pending.back());
+    pending.pop_back();
+    if (row.file && !row.is_repeat) {
+      const std::vector<TreeRow>& own = children[*row.file];
+      for (auto child = own.rbegin(); child != own.rend(); ++child) {
+        pending.push_back({row.depth + 1, child->edge, child->file, child->is_repeat, child == own.rbegin()});
+      }
+    }
+  }
+  return rows;
+}
+
+std::string to_tree(const Report& report, const Style& style) {
+  Terminal out(style);
+  for (const Scenario& scenario : report.scenarios) {
+    write_tree(out, scenario);
+  }
+  out.gap();
+  for (const Finding& finding : report.findings) {
+    out.put(fmt::format("{}[{}]", name_of(finding.severity), finding.code), ink_of(finding.severity));
+    out.line(": " + (finding.loader_message.empty() ? finding.message : finding.loader_message));
+  }
+  write_assumptions(out, report);
+  std::string text = out.take();
+  text.resize(text.size() - (text.ends_with("\n\n") ? 1 : 0));
+  return text;
+}
+
+}  // namespace elfcheck::report
