@@ -1,0 +1,55 @@
+// ldd's listing of each file, with nothing executed.
+#include "api/guarded.hpp"
+#include "api/open_files.hpp"
+#include "elfcheck/elfcheck.hpp"
+#include "loader/trace.hpp"
+
+namespace elfcheck {
+namespace {
+
+Listing listing_of(const loader::System& system, const std::string& path, const loader::Settings& settings,
+                   bool relocate) {
+  try {
+    // ldd makes a bare name relative, so that the loader does not search for it.
+    loader::Listing traced =
+        loader::trace_loaded_objects(system, contains(path, "/") ? path : "./" + path, settings, relocate);
+    return {path, std::move(traced.text), traced.complete && traced.dynamic};
+  } catch (const Failure& failure) {
+    return {.path = path, .complete = false, .error = failure.what()};
+  }
+}
+
+}  // namespace
+
+Result<Report> ldd(const Options& options, bool relocate) {
+  return api::guarded([&] {
+    const Control control(options);
+    Options completed = options;
+    const api::OpenedFiles opened = api::open_files(completed, control);
+    const diagnose::Subject& subject = opened.subject;
+    loader::validate_cpu(completed.cpu);
+    const loader::System system(std::make_shared<fs::View>(subject.files, subject.working_directory),
+                                std::make_shared<elf::Store>(options.parser));
+    const loader::Settings settings{.library_path = subject.variable("LD_LIBRARY_PATH"),
+                                    .preload = subject.variable("LD_PRELOAD"),
+                                    .tunables = subject.variable("GLIBC_TUNABLES"),
+                                    .secure = completed.secure,
+                                    .cpu = completed.cpu};
+    Report report{.command = "ldd", .assumptions = subject.assumptions};
+    report.listings.resize(opened.paths.size());
+    control.for_each(opened.paths.size(), [&](std::size_t i) {
+      report.listings[i] = listing_of(system, opened.paths[i], settings, relocate);
+    });
+    // Among many files, as from a shell's wildcard, a script is no error to ldd.
+    for (Listing& listing : report.listings) {
+      if (const auto object = system.store().open(system.view(), listing.path);
+          !listing.error.empty() && report.listings.size() > 1 && object &&
+          (*object)->readability == elf::Readability::not_elf) {
+        listing = {listing.path, "\tnot a dynamic executable\n", false};
+      }
+    }
+    return report;
+  });
+}
+
+}  // namespace elfcheck

@@ -1,0 +1,100 @@
+// The command-line program: reads the arguments, calls the library, prints the report.
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <string_view>
+
+#include "arguments.hpp"
+#include "progress_line.hpp"
+#include "streams.hpp"
+
+namespace elfcheck::cli {
+namespace {
+
+enum ExitStatus { kClean = 0, kFindings = 1, kNotAnalysed = 2 };
+
+int refuse(const std::string& message) {
+  std::fprintf(stderr, "elfcheck: %s\n", printable(message).c_str());
+  return kNotAnalysed;
+}
+
+std::map<std::string, std::string> read_environment() {
+  std::map<std::string, std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text(*entry);
+    if (const std::size_t equals = text.find('='); equals != std::string_view::npos) {
+      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+  }
+  return variables;
+}
+
+Result<Report> run_command(const Arguments& arguments) {
+  const std::string& command = arguments.command;
+  const Options& options = arguments.options;
+  if (command == "explain") {
+    const Result<std::string> log = read_log(arguments.operand);
+    return log ? explain(*log, options) : log.error();
+  }
+  return command == "ldd"         ? ldd(options, arguments.relocate)
+         : command == "why"       ? why(arguments.operand, options)
+         : command == "inventory" ? inventory(options)
+         : command == "inspect"   ? inspect(options)
+         : command == "snapshot"  ? snapshot(options, arguments.output)
+                                  : check(options);
+}
+
+int exit_status(const Arguments& arguments, const Report& report) {
+  int status = kClean;
+  if (arguments.fail_on && arguments.command != "snapshot" &&
+      (report.reaches(*arguments.fail_on) || !std::ranges::all_of(report.listings, &Listing::complete))) {
+    status = kFindings;
+  }
+  for (const Listing& listing : report.listings) {
+    status = listing.error.empty() ? status : refuse(listing.error);
+  }
+  return status;
+}
+
+int execute(Arguments arguments) {
+  std::map<std::string, std::string> variables = read_environment();
+  arguments.options.environment = variables;
+  arguments.options.scratch_directory = variables["TMPDIR"];
+  const std::string output = arguments.command == "snapshot" ? "" : arguments.output;
+  const bool is_capable = variables["TERM"] != "dumb";
+  arguments.style.color =
+      arguments.color == "always" || (arguments.color == "auto" && variables["NO_COLOR"].empty() &&
+                                      is_capable && output.empty() && isatty(STDOUT_FILENO) != 0);
+  ProgressLine progress;
+  if (is_capable && isatty(STDERR_FILENO) != 0 && arguments.style.detail != Style::Detail::quiet) {
+    arguments.options.progress = [&](const Progress& state) { progress.show(state); };
+  }
+
+  const Result<Report> report = run_command(arguments);
+  progress.clear();
+  if (!report) {
+    return refuse(report.error().message);
+  }
+  if (const std::optional<Error> error = write_output(output, render(*report, arguments.style))) {
+    return refuse(error->message);
+  }
+  return exit_status(arguments, *report);
+}
+
+int run(const std::vector<std::string>& words) {
+  Result<Arguments> arguments = parse_arguments(words);
+  if (!arguments) {
+    return refuse(arguments.error().message);
+  }
+  if (!arguments->help.empty()) {
+    std::fputs(arguments->help.c_str(), stdout);
+    return kClean;
+  }
+  return execute(*std::move(arguments));
+}
+
+}  // namespace
+}  // namespace elfcheck::cli
+
+int main(int argc, char** argv) { return elfcheck::cli::run({argv + std::min(argc, 1), argv + argc}); }
