@@ -129,7 +129,7 @@ struct Scenario {
   std::vector<Edge> edges;
 };
 
-/// The shortest way from the program to a loaded file, both included; empty for an index out of range.
+/// The files whose requests brought this one in, from the program to itself; empty for an index out of range.
 ELFCHECK_API std::vector<std::size_t> chain_to(const Scenario& scenario, std::size_t file);
 /// The files that need this one, directly or through others, the nearest first.
 ELFCHECK_API std::vector<std::size_t> dependents_of(const Scenario& scenario, std::size_t file);

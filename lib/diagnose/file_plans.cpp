@@ -90,10 +90,13 @@ bool plan_one_folder(Analysis& analysis, const std::string& folder, StringSet& p
     if (folder.find_first_of(":;") != std::string::npos) {
       throw Failure(folder + ": a search path cannot hold a folder with a colon or semicolon in its name");
     }
-    add_once(analysis.folders, folder);
+    // The loader itself has a link among the programs, which does not make theirs a folder of libraries.
+    if (!folder.ends_with("bin") || fs::name_of(paths[i]).starts_with("lib")) {
+      add_once(analysis.folders, folder);
+    }
     // A library is asked for by its soname, so the first copy on the path is the one that loads.
     const std::optional<std::string>& soname = objects[i]->dynamic.soname;
-    const bool by_name = soname && !contains(*soname, "/") &&
+    const bool by_name = soname && has(analysis.folders, folder) && !contains(*soname, "/") &&
                          analysis.store().find(view, fs::join_path(folder, *soname)) != nullptr;
     const std::string request = by_name ? *soname : paths[i];
     if (planned.insert(by_name ? request : view.real_path(request)).second) {

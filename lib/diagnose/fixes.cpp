@@ -107,11 +107,24 @@ class Prover {
           result.harm = fmt::format("{} would then fail: {}", finding.scenario, finding.message);
         }
       }
+      if (result.harm.empty() && leaves_the_target(after)) {
+        result.harm = before.plan->request + " would then come from outside the folders that were given";
+      }
       result.wanted_folders = folders_wanted_by(after);
     } catch (const Failure& failure) {
       result.harm = failure.what();
     }
     return result;
+  }
+
+  /// Loading some other copy in place of the one to be checked fixes nothing.
+  bool leaves_the_target(const Run& run) const {
+    if (run.plan->role != Plan::Role::folder_library || !run.process ||
+        run.first_own >= run.process->objects().size() ||
+        run.object(run.first_own).name != run.plan->request) {
+      return false;
+    }
+    return !has(analysis_.folders, fs::parent_of(run.path_of(run.first_own)));
   }
 
   std::vector<std::string> folders_wanted_by(const Run& run) const {

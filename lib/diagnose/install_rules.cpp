@@ -129,7 +129,7 @@ void add_install_faults(const Analysis& analysis, const Run& run, Faults& faults
       }
     }
     if (search.result != kNoObject && !search.reused && run.object(search.result).file != nullptr &&
-        !check_link(analysis, run, search.result, faults)) {
+        !check_link(analysis, run, search.result, faults) && rule->parts_must_match) {
       check_header(analysis, run, search.result, faults);
     }
   }

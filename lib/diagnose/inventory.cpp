@@ -146,6 +146,8 @@ void add_component(const Analysis& analysis, const Usage& usage, const stack::Co
     (copy == copies.end() ? copies.emplace_back(row, std::vector<const Library*>()) : *copy)
         .second.push_back(&library);
   }
+  const bool is_in_use = std::ranges::any_of(
+      libraries, [&](const Library& library) { return usage.loaded_by(library.path) != nullptr; });
   for (auto& [row, parts] : copies) {
     std::vector<std::string> won;
     bool lost_any = false;
@@ -166,7 +168,7 @@ void add_component(const Analysis& analysis, const Usage& usage, const stack::Co
     } else if (lost_any) {
       row.remark = "another copy is loaded";
     } else {
-      row.wins = usage.is_first_on_path(parts[0]->soname, parts[0]->path);
+      row.wins = !is_in_use && usage.is_first_on_path(parts[0]->soname, parts[0]->path);
       row.remark = row.wins ? "first on the search path" : "not loaded";
     }
     rows.push_back(std::move(row));
@@ -185,8 +187,7 @@ void add_frameworks(const Analysis& analysis, std::vector<Component>& rows) {
       rows.push_back(
           {.name = framework.recipe->module,
            .version = distribution != nullptr ? distribution->version : "",
-           .version_source =
-               distribution != nullptr ? std::string(fs::name_of(distribution->metadata_path)) : "",
+           .version_source = distribution != nullptr ? "dist-info" : "",
            .path = framework.package->paths[0],
            .owner = distribution != nullptr ? distribution->name + " " + distribution->version : "",
            .wins = true,

@@ -46,7 +46,9 @@ std::string describe_twin(const MissingSymbol& wanted, const std::string& twin, 
         "file that needs it with {:d}.",
         file, twin, uses_new_string_abi(twin), uses_new_string_abi(wanted.name));
   }
-  return fmt::format("{} defines it with another signature: {} ({}).", file, readable, twin);
+  constexpr std::size_t kMaxMangled = 80;
+  return fmt::format("{} defines it with another signature: {}{}.", file, readable,
+                     twin.size() > kMaxMangled ? "" : " (" + twin + ")");
 }
 
 void note_other_majors(const Analysis& analysis, Finding& finding) {

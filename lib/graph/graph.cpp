@@ -11,19 +11,21 @@ namespace {
 
 using Graph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS>;
 
-enum class Edges { all, reversed, needed_only };
+enum class Edges { first_requests, reversed, needed_only };
 
 Graph graph_of(const Scenario& scenario, Edges which) {
   const std::size_t count = scenario.loaded.size();
   Graph graph(count);
+  std::vector<bool> is_requested(count);
   for (const Edge& edge : scenario.edges) {
     if (!edge.to || edge.from >= count || *edge.to >= count || (which == Edges::needed_only && edge.dlopen)) {
       continue;
     }
     if (which == Edges::reversed) {
       boost::add_edge(*edge.to, edge.from, graph);
-    } else {
+    } else if (which == Edges::needed_only || !is_requested[*edge.to]) {
       boost::add_edge(edge.from, *edge.to, graph);
+      is_requested[*edge.to] = true;
     }
   }
   return graph;
@@ -58,7 +60,7 @@ std::vector<std::size_t> chain_to(const Scenario& scenario, std::size_t file) {
   }
   // An interpreter that nothing names has no edge, and hangs from the program.
   std::vector<std::size_t> parents(scenario.loaded.size(), 0);
-  for (const auto& [parent, child] : TreeEdges::from(graph_of(scenario, Edges::all), 0)) {
+  for (const auto& [parent, child] : TreeEdges::from(graph_of(scenario, Edges::first_requests), 0)) {
     parents[child] = parent;
   }
   std::vector<std::size_t> chain{file};

@@ -113,10 +113,15 @@ void write_fixes(Terminal& out, const Finding& finding) {
 
 }  // namespace
 
-void write_finding(Terminal& out, const Finding& finding) {
+void write_finding(Terminal& out, const Finding& finding, bool in_brief) {
   out.put(fmt::format("{}[{}]", name_of(finding.severity), finding.code), ink_of(finding.severity));
   out.line(": " + finding.message, Ink::bold);
   if (out.is_quiet() || (finding.severity == Severity::note && !out.is_verbose())) {
+    return;
+  }
+  if (in_brief) {
+    write_message(out, finding);
+    out.gap();
     return;
   }
   if (!finding.scenario.empty()) {

@@ -35,7 +35,8 @@ class Terminal {
   std::string text_;
 };
 
-void write_finding(Terminal& out, const Finding& finding);
+/// In brief, it is the headline and the loader's message.
+void write_finding(Terminal& out, const Finding& finding, bool in_brief);
 void write_assumptions(Terminal& out, const Report& report);
 
 }  // namespace elfcheck::report

@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t kShownNotes = 10;
 constexpr std::size_t kShownLookups = 12;
+// Of one code. Two folders of cuDNN alone have some twenty pairings that cannot work.
+constexpr std::size_t kWarningsInFull = 3;
 
 void write_listings(Terminal& out, const Report& report) {
   for (const Listing& listing : report.listings) {
@@ -86,11 +88,20 @@ void write_inventory(Terminal& out, const Report& report) {
 
 void write_findings(Terminal& out, const Report& report) {
   std::size_t notes = 0;
+  std::size_t in_brief_count = 0;
+  StringMap<std::size_t> warnings;
   for (const Finding& finding : report.findings) {
     if (finding.severity != Severity::note || out.is_verbose() ||
         (!out.is_quiet() && ++notes <= kShownNotes)) {
-      write_finding(out, finding);
+      const bool in_brief = finding.severity == Severity::warning && !out.is_verbose() && !out.is_quiet() &&
+                            ++warnings[finding.code] > kWarningsInFull;
+      in_brief_count += in_brief ? 1 : 0;
+      write_finding(out, finding, in_brief);
     }
+  }
+  if (in_brief_count != 0) {
+    out.line(fmt::format("{} warnings are shown in brief (-v shows them in full)", in_brief_count),
+             Ink::faint);
   }
   if (notes > kShownNotes) {
     out.line(fmt::format("and {} more notes (-v lists them)", notes - kShownNotes), Ink::faint);

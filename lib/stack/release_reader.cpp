@@ -108,7 +108,7 @@ KnownRelease ReleaseReader::of_neighbours(const fs::View& view, const std::strin
       return {};
     }
     if (known && !agreed) {
-      agreed = {known.release, fmt::format("{} of {}", known.source, fs::name_of(neighbour))};
+      agreed = {known.release, "its parts' version symbols"};
     }
   }
   return agreed;
@@ -152,7 +152,9 @@ KnownRelease ReleaseReader::find(const fs::View& view, const std::string& path) 
   }
   if (const Owner* owner = owners_.of(path);
       owner != nullptr && any_glob_matches(rule->packages, owner->name)) {
-    return {Release(owner->version), std::string(fs::name_of(owner->record))};
+    return {Release(owner->version), owner->manager == "pip"     ? "dist-info"
+                                     : owner->manager == "conda" ? "conda-meta"
+                                                                 : "dpkg's status"};
   }
   const std::string real = view.real_path(path);
   if (KnownRelease known = release_in_manifest(view, std::string(fs::parent_of(real)), rule->toolkit_key)) {

@@ -41,7 +41,8 @@ std::vector<std::string> find_toolkits(const fs::View& view, const Variables& va
   }
   for (const std::string& folder : library_folders) {
     const std::string top = toolkit_around(view.real_path(folder));
-    if (view.exists(top + "/bin/nvcc") || read_manifest(view, top, "cuda") ||
+    const auto compiler = view.resolve(top + "/bin/nvcc");
+    if ((compiler && compiler->real_path == top + "/bin/nvcc") || read_manifest(view, top, "cuda") ||
         fs::name_of(top).starts_with("cuda-")) {
       places.push_back(top);
     }

@@ -14,17 +14,35 @@ constexpr std::uint64_t kMaxMetadataSize = std::uint64_t{64} << 20;
 constexpr std::uint64_t kMaxStubSize = std::uint64_t{256} << 10;
 constexpr std::uint64_t kMaxFakeLibrarySize = 4096;
 
-constexpr std::array kWholeFiles = {"*.dist-info/METADATA",   "*.dist-info/RECORD",
-                                    "*.dist-info/INSTALLER",  "*.dist-info/WHEEL",
-                                    "*.egg-info/PKG-INFO",    "*.pth",
-                                    "*/pyvenv.cfg",           "*/conda-meta/*.json",
-                                    "/var/lib/dpkg/status",   "/var/lib/dpkg/info/*.list",
-                                    "/etc/ld.so.*",           "*/etc/ld-musl-*.path",
-                                    "*/version.json",         "*/version.txt",
-                                    "*/version.py",           "*/build_info.py",
-                                    "*/_wheel.json",          "*/cudnn.h",
-                                    "*/cudnn_v?.h",           "*/cudnn_version*.h",
-                                    "*/caffe2/core/macros.h", "*/build_and_package_info.py"};
+constexpr std::array kWholeFiles = {"*.dist-info/METADATA",
+                                    "*.dist-info/RECORD",
+                                    "*.dist-info/INSTALLER",
+                                    "*.dist-info/WHEEL",
+                                    "*.egg-info/PKG-INFO",
+                                    "*.pth",
+                                    "*/pyvenv.cfg",
+                                    "*/conda-meta/*.json",
+                                    "/var/lib/dpkg/status",
+                                    "/var/lib/dpkg/info/*.list",
+                                    "/etc/ld.so.*",
+                                    "*/etc/ld-musl-*.path",
+                                    "*/version.json",
+                                    "*/version.txt",
+                                    "*/version.py",
+                                    "*/build_info.py",
+                                    "*/_wheel.json",
+                                    "*/cudnn.h",
+                                    "*/cudnn_v?.h",
+                                    "*/cudnn_version*.h",
+                                    "*/caffe2/core/macros.h",
+                                    "*/build_and_package_info.py",
+                                    "*/include/cublas_api.h",
+                                    "*/include/cufft.h",
+                                    "*/include/curand.h",
+                                    "*/include/cusolver_common.h",
+                                    "*/include/cusparse.h",
+                                    "*/include/nccl.h",
+                                    "*/include/NvInferVersion.h"};
 
 }  // namespace
 

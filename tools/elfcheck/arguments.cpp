@@ -45,6 +45,10 @@ struct RawValues {
   bool no_fixes = false;
 };
 
+CLI::Validator one_of(std::initializer_list<std::string> words) {
+  return CLI::IsMember(words).description("");
+}
+
 void declare_options(CLI::App& app, Arguments& arguments, RawValues& raw) {
   Options& options = arguments.options;
   const auto value = [&](const char* names, const char* type, auto& variable, const char* help) {
@@ -56,7 +60,7 @@ void declare_options(CLI::App& app, Arguments& arguments, RawValues& raw) {
                             const char* help) {
     app.add_option(names, variable, help)->type_name(type)->allow_extra_args(false);
   };
-  app.add_option("arguments", raw.operands)->group("");
+  app.add_option("ARGUMENTS", raw.operands, "The command, and what it takes")->type_name("");
   value("--root,--sysroot", "DIR", options.root, "The target's /; other paths lie inside it");
   value("--library-path", "LIST", raw.library_path, "The simulated LD_LIBRARY_PATH; empty unsets it");
   value("--preload", "LIST", raw.preload, "The simulated LD_PRELOAD; empty unsets it");
@@ -71,18 +75,18 @@ void declare_options(CLI::App& app, Arguments& arguments, RawValues& raw) {
   value("--tag", "TAG", options.tag, "Which image of an archive");
   app.add_flag("--all", options.all, "Check every program and library");
   app.add_flag("-r,--function-relocs", arguments.relocate, "For ldd: also bind every symbol");
-  value("--format", "", raw.format, "The form of the report")
-      ->check(CLI::IsMember({"text", "json", "sarif", "html"}));
+  value("--format", "text|json|sarif|html", raw.format, "The form of the report")
+      ->check(one_of({"text", "json", "sarif", "html"}));
   value("-o,--output", "FILE", arguments.output, "Where the report or the snapshot goes");
-  value("--fail-on", "", raw.fail_on, "What makes the exit status 1")
-      ->check(CLI::IsMember({"error", "warning", "never"}));
+  value("--fail-on", "error|warning|never", raw.fail_on, "What makes the exit status 1")
+      ->check(one_of({"error", "warning", "never"}));
   repeated("--ignore", "CODE[:GLOB]", options.ignore, "Leave such findings out");
   app.add_flag("--no-fixes", raw.no_fixes, "Do not search for fixes");
-  value("--parser", "", raw.parser, "The ELF reader")->check(CLI::IsMember({"builtin", "lief"}));
+  value("--parser", "builtin|lief", raw.parser, "The ELF reader")->check(one_of({"builtin", "lief"}));
   value("-j,--jobs", "N", options.jobs, "Threads; the default is one for each core")
       ->check(CLI::Range(0, 1024).description(""));
-  value("--color", "", arguments.color, "When to use colour")
-      ->check(CLI::IsMember({"auto", "always", "never"}));
+  value("--color", "auto|always|never", arguments.color, "When to use colour")
+      ->check(one_of({"auto", "always", "never"}));
   app.add_flag("-q,--quiet", raw.quiet, "One line for each error and warning");
   app.add_flag("-v,--verbose", raw.verbose, "Every symbol, note and scenario");
 }
@@ -195,7 +199,6 @@ Result<Arguments> parse_arguments(const std::vector<std::string>& words) {
   app.footer(kExitStatus);
   app.set_version_flag("--version", "elfcheck " + version());
   app.get_formatter()->column_width(36);
-  app.get_formatter()->label("OPTIONS", "OPTIONS] [COMMAND] [TARGET...");
   declare_options(app, arguments, raw);
   try {
     app.parse(prepare_words(words));
