@@ -2,14 +2,42 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "archive/capture.hpp"
 #include "archive/elf_tables.hpp"
+#include "elf/reader.hpp"
 #include "fs/memory.hpp"
 #include "fs/view.hpp"
 #include "support/failure.hpp"
 
 namespace elfcheck::archive {
+namespace {
+
+// A file below this may have been read whole by chance, a window at a time.
+constexpr std::uint64_t kSmallestBlankedSize = 8192;
+
+// LIEF reads all of a file to find one hidden symbol. Its code and data play no part in that, and are not
+// what its owner means to attach to a bug report.
+void blank_code_and_data(std::string& bytes, const std::string& path) {
+  const auto original = fs::memory_file(bytes);
+  const ElfTables tables = find_tables(*original, path);
+  if (tables.is_loader || is_needed_whole(path, bytes.size())) {
+    return;
+  }
+  const auto object = elf::read_in_place(*original, {});
+  for (const elf::Segment& segment : object->segments) {
+    if (segment.type == PT_LOAD && segment.offset < bytes.size()) {
+      std::fill_n(&bytes[segment.offset], std::min<std::uint64_t>(segment.file_size, bytes.size() - segment.offset), '\0');
+    }
+  }
+  for (const Range& range : tables.ranges) {
+    (void)original->read(range.offset, {&bytes[range.offset], range.size});
+  }
+}
+
+}  // namespace
 
 class Recorder::OpenFile final : public File {
  public:
@@ -86,6 +114,9 @@ Snapshot Recorder::finish() const {
       throw Failure(path + ": changed while the snapshot was taken");
     }
     const bool is_elf = packed->starts_with(ELFMAG);
+    if (is_elf && packed->size() == record.size && record.size > kSmallestBlankedSize) {
+      blank_code_and_data(*packed, path);
+    }
     record.packed = fs::memory_file(*std::move(packed));
     record.has_tables =
         is_elf && !find_tables(*partial_file(record.size, record.ranges, record.packed), path).lacks_tables;

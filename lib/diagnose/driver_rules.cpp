@@ -1,6 +1,7 @@
 // The NVIDIA driver against the CUDA runtime that a process loads.
 #include <fmt/core.h>
 
+#include "diagnose/container_rules.hpp"
 #include "diagnose/fault.hpp"
 
 namespace elfcheck::diagnose {
@@ -99,6 +100,9 @@ void check_driver_version(const Analysis& analysis, const Run& run, Faults& faul
 }  // namespace
 
 stack::KnownRelease driver_of(const Analysis& analysis, const Run& run) {
+  if (stack::KnownRelease compat = compat_driver_in_use(analysis)) {
+    return compat;
+  }
   if (!analysis.options.driver.empty()) {
     return {Release(analysis.options.driver), "--driver"};
   }

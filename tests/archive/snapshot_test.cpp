@@ -71,6 +71,15 @@ TEST_F(Snapshot, HoldsTheTablesOfALibraryAndRefusesItsOtherBytes) {
   EXPECT_EQ(away.read("/lib.so").error(), std::errc::no_message_available);
 }
 
+TEST_F(Snapshot, LeavesOutCodeAndDataEvenIfAllOfALibraryWasRead) {
+  files->add_file("/lib.so", compile_library(R"(char data[20000] = "trade secret"; static int hidden_name;)"));
+  ASSERT_TRUE(contains(*home.read("/lib.so"), "trade secret"));
+  const fs::View away = replayed();
+  EXPECT_FALSE(contains(*away.read("/lib.so"), "trade secret"));
+  EXPECT_TRUE(contains(*away.read("/lib.so"), "hidden_name"));
+  EXPECT_NE(elf::Store().find(away, "/lib.so")->symbols().table.definition_of("data"), nullptr);
+}
+
 TEST_F(Snapshot, NoTruncatedOrAlteredFileIsAccepted) {
   files->add_file("/text", "some contents");
   ASSERT_TRUE(home.read("/text"));

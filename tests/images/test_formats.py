@@ -66,7 +66,7 @@ def test_exported_and_unpacked_roots_agree_with_the_image(broken):
         (["why", "libtinfo.so.6"], [], "/bin/bash"),
         (["explain", "-"], [], "libtinfo.so.6.4"),
         (["inventory"], [], '"inventory"'),
-        (["inspect"], ["/bin/bash"], ".text"),
+        (["inspect", "--parser", "lief"], ["/bin/bash"], ".text"),
     ],
 )
 def test_every_command_takes_an_image(broken, command, inside, expected):

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.25)
+project(elfcheck_examples LANGUAGES C CXX)
+
+find_package(elfcheck 0.1 REQUIRED)
+
+add_executable(check_cpp check.cpp)
+target_link_libraries(check_cpp PRIVATE elfcheck::elfcheck)
+
+add_executable(check_c check.c)
+target_link_libraries(check_c PRIVATE elfcheck::elfcheck)

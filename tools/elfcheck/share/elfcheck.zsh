@@ -1,0 +1,30 @@
+#compdef elfcheck
+
+_arguments -s \
+  '(--root --sysroot)'{--root,--sysroot}'=[root folder of the target]:folder:_files -/' \
+  '--library-path=[simulated LD_LIBRARY_PATH]:folders:_dir_list' \
+  '--preload=[simulated LD_PRELOAD]:library:_files' \
+  '*--dlopen=[one dlopen call]:library:_files' \
+  '*--import=[a Python import]:module:' \
+  '*--recipe=[more load recipes]:file:_files' \
+  '--driver=[NVIDIA driver of the machine that will run it]:version:' \
+  '--cpu=[CPU of that machine]:level:(x86-64-v2 x86-64-v3 x86-64-v4)' \
+  '--secure[load as for a set-user-ID program]' \
+  '--platform=[which platform of an image]:platform:(linux/amd64 linux/arm64)' \
+  '--tag=[which image of an archive]:tag:' \
+  '--all[check every program and library]' \
+  '(-r --function-relocs)'{-r,--function-relocs}'[for ldd, also bind every symbol]' \
+  '--format=[form of the report]:format:(text json sarif html)' \
+  '(-o --output)'{-o+,--output=}'[where the report or the snapshot goes]:file:_files' \
+  '--fail-on=[what makes the exit status 1]:severity:(error warning never)' \
+  '*--ignore=[leave such findings out]:code:' \
+  '--no-fixes[do not search for fixes]' \
+  '--parser=[ELF reader]:reader:(builtin lief)' \
+  '(-j --jobs)'{-j+,--jobs=}'[threads]:count:' \
+  '--color=[when to use colour]:when:(auto always never)' \
+  '(-q --quiet)'{-q,--quiet}'[one line for each error and warning]' \
+  '(-v --verbose)'{-v,--verbose}'[every symbol, note and scenario]' \
+  '(- *)'{-h,--help}'[print the usage]' \
+  '(- *)--version[print the release]' \
+  '1: :{_alternative "commands:command:(check tree ldd why explain inventory graph inspect snapshot)" files:target:_files}' \
+  '*:target:_files'
