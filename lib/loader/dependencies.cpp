@@ -100,6 +100,7 @@ class ClosureBuilder {
         }
         if (mapped.problem && dependency.tag != DT_AUXILIARY) {
           step_.problems.push_back(*std::move(mapped.problem));
+          state_.notice_failure(step_);
         }
       }
       if (target != kNoObject && dependency.tag == DT_NEEDED) {
@@ -124,8 +125,7 @@ class ClosureBuilder {
   }
 
   void move_in_list(ObjectId target, ObjectId filter) {
-    // The loader stops at a failure, and the move of an older object would outlast the rollback.
-    if (target != kProgram && filter != kProgram && (state_.step == 0 || step_.first_failure() == nullptr)) {
+    if (target != kProgram && filter != kProgram) {
       std::erase(state_.list, target);
       state_.list.insert(std::ranges::find(state_.list, filter), target);
     }

@@ -75,11 +75,15 @@ Resolution Scope::find_first(const Request& request) const {
       if (linkage == nullptr || (request.kind == Relocation::copy && id == kProgram)) {
         continue;
       }
-      if (const elf::Symbol* symbol = linkage->match(request)) {
-        const bool asserts = id == named && !linkage->has_versions() && traits.asserts_on_unversioned_file;
-        return {asserts ? Outcome::named_file_unversioned : Outcome::bound, id, symbol};
+      const elf::Symbol* symbol = linkage->match(request);
+      const bool matches_in_named = id == named && (symbol != nullptr || linkage->withholds(request));
+      if (matches_in_named && !linkage->has_versions() && traits.asserts_on_unversioned_file) {
+        return {Outcome::named_file_unversioned, id};
       }
-      if (id == named && traits.stops_at_versioned_file && !linkage->withholds(request)) {
+      if (symbol != nullptr) {
+        return {Outcome::bound, id, symbol};
+      }
+      if (id == named && !matches_in_named && traits.stops_at_versioned_file) {
         return {Outcome::missing_from_named_file, id};
       }
     }

@@ -163,6 +163,7 @@ class Relocator {
     if (object.step == 0 || (!required && request.kind != Relocation::tls_descriptor)) {
       return;
     }
+    state_.notice_failure(step_);
     const elf::Segment* block = object.file->find_segment(PT_TLS);
     const bool placed =
         block == nullptr || (!state_.traits().musl && state_.tls.place(definer, *object.file, !required));

@@ -79,6 +79,12 @@ void State::make_global(ObjectId id) {
   }
 }
 
+void State::notice_failure(const Step& current) {
+  if (step != 0 && !at_failure && current.first_failure() != nullptr) {
+    at_failure = static_cast<const Lasting&>(*this);
+  }
+}
+
 std::string origin_of(const fs::View& view, std::string_view path) {
   return std::string(fs::parent_of(fs::join_path(view.working_directory(), path)));
 }

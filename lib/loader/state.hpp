@@ -64,13 +64,26 @@ struct Link {
   std::vector<std::uint32_t> doubtful_calls;
 };
 
-struct Process::State {
+/// What a dlopen changes even if it fails.
+struct Lasting {
   struct Name {
     ObjectId object = kNoObject;
     /// A soname answers a request, but a Verneed sees it only after it has done so once.
     bool recorded = false;
   };
 
+  /// The loader's own list, which leaves out what was rolled back.
+  std::vector<ObjectId> list;
+  StringMap<Name> names;
+  /// glibc reports whatever errno holds, and a search that opens nothing leaves it as it was. It tries a
+  /// folder that is not there only once; null stands for the cache.
+  std::errc last_error = std::errc::no_such_file_or_directory;
+  std::unordered_set<const Directory*> known_absent;
+  StaticTls tls;
+  bool stack_is_executable = false;
+};
+
+struct Process::State : Lasting {
   const System* system = nullptr;
   std::shared_ptr<const Settings> settings;
   /// Null for a program that is static or cannot be started.
@@ -83,23 +96,16 @@ struct Process::State {
 
   std::vector<LoadedObject> objects;
   std::vector<Link> links;
-  /// The loader's own list, which leaves out what was rolled back.
-  std::vector<ObjectId> list;
   std::vector<Search> searches;
   std::size_t attempts = 0;
-  /// glibc reports whatever errno holds, and a search that opens nothing leaves it as it was. It tries a
-  /// folder that is not there only once; null stands for the cache.
-  std::errc last_error = std::errc::no_such_file_or_directory;
-  std::unordered_set<const Directory*> known_absent;
-  StringMap<Name> names;
   /// The store has one Object for each device and inode. The program and the interpreter are not in here.
   std::unordered_map<const elf::Object*, ObjectId> by_file;
   ObjectId interpreter = kNoObject;
 
   std::vector<ObjectId> global_scope;
   std::vector<ObjectId> relocation_history;
-  StaticTls tls;
-  bool stack_is_executable = false;
+  /// The simulation goes on where the loader stops, and what it does from there must leave no trace.
+  std::optional<Lasting> at_failure;
 
   std::uint32_t step = 0;
   Step start_up;
@@ -118,6 +124,8 @@ struct Process::State {
   ObjectId add_object(LoadedObject object, ObjectId parent, std::string origin);
   void add_name(std::string_view name, ObjectId id, bool recorded);
   void make_global(ObjectId id);
+  /// Call after a failure may have been added to a step, before anything lasting is changed.
+  void notice_failure(const Step& current);
 };
 
 using State = Process::State;

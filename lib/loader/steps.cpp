@@ -1,6 +1,7 @@
 #include "loader/steps.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "loader/candidate.hpp"
 #include "loader/dependencies.hpp"
@@ -51,6 +52,9 @@ void lay_out_tls(State& state) {
 }
 
 void roll_back(State& state, ObjectId first) {
+  if (state.at_failure) {
+    static_cast<Lasting&>(state) = *std::exchange(state.at_failure, std::nullopt);
+  }
   for (ObjectId id = first; id < state.objects.size(); ++id) {
     state.objects[id].rolled_back = true;
     state.by_file.erase(state.objects[id].file);

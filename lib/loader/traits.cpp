@@ -144,7 +144,7 @@ void probe_glibc(Traits& traits, std::string_view bytes) {
   traits.lazy_tls_descriptors =
       !traits.sorts_depth_first && release < (machine.number == EM_AARCH64 ? 27 : 34);
   traits.copies_protected_data =
-      (release >= 22 || red_hat_7) && !traits.warns_of_protected_symbols &&
+      release >= 22 && !traits.warns_of_protected_symbols &&
       (machine.is_x86() || machine.number == EM_AARCH64 || machine.number == EM_ARM);
   traits.reserves_rseq_area = release >= 41;
 }

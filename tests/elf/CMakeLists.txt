@@ -1,1 +1,1 @@
-elfcheck_add_test(elf_test demangle_test.cpp readers_agree_test.cpp)
+elfcheck_add_test(elf_test demangle_test.cpp dlopen_notes_test.cpp readers_agree_test.cpp)

@@ -80,6 +80,18 @@ TEST(Dlopen, AFailureRemovesAllThatItLoaded) {
       "loaded:\ndlopen liby.so: liby.so: cannot open shared object file: No such file or directory"));
 }
 
+TEST(Dlopen, NoAliasIsRecordedAfterAFailure) {
+  const Outcomes seen = agreed(R"(
+    lib /a/libx.so rpath=/a needs=libnone.so,libalias.so
+    lib /a/liby.so
+    link /a/libalias.so liby.so
+    dlopen /a/liby.so
+    dlopen /a/libx.so
+    dlopen libalias.so)");
+  EXPECT_TRUE(seen.glibc.says(
+      "dlopen libalias.so: libalias.so: cannot open shared object file: No such file or directory"));
+}
+
 TEST(Dlopen, TheVdsoAnswersToItsName) {
   const Outcomes seen =
       agreed(R"(

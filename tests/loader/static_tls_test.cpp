@@ -72,6 +72,16 @@ TEST(StaticTls, AFailedDlopenGivesItsShareBack) {
   EXPECT_TRUE(seen.glibc.says("dlopen /a/liby.so: ok"));
 }
 
+TEST(StaticTls, NothingIsPlacedAfterAFailure) {
+  const Outcomes seen = agreed(R"(
+    lib /a/libx.so needs=libnone.so,/a/liby.so tls=57/8 ie=
+    lib /a/liby.so tls=559/1 def=t:tls ie=t
+    lib /a/libz.so tls=1600/8 def=t:tls ie=t
+    dlopen /a/libx.so
+    dlopen /a/libz.so)");
+  EXPECT_TRUE(seen.glibc.says("dlopen /a/libz.so: ok"));
+}
+
 TEST(StaticTls, ATunableEnlargesTheReserve) {
   const Outcomes seen = agreed(R"(
     lib /a/libx.so tls=5000 def=t:tls ie=t

@@ -46,6 +46,14 @@ TEST(Versions, AProviderWithNoTableAtAllMayAbort) {
   EXPECT_TRUE(seen.musl.says("program binds f -> /a/libv.so"));
 }
 
+TEST(Versions, ALocalMatchInAProviderWithNoTableMayAbortToo) {
+  const Outcomes seen = agreed(R"(
+    lib /a/libv.so def=f:local
+    program rpath=/a needs=libv.so got=f@V1/libv.so)");
+  EXPECT_TRUE(seen.glibc.mentions("no version information available"));
+  EXPECT_TRUE(seen.musl.mentions("f: symbol not found"));
+}
+
 TEST(Versions, TheNamedFileMustBeLoadedUnderThatName) {
   const Outcomes seen =
       agreed(R"(
