@@ -72,7 +72,7 @@ TEST_F(Snapshot, HoldsTheTablesOfALibraryAndRefusesItsOtherBytes) {
 }
 
 TEST_F(Snapshot, LeavesOutCodeAndDataEvenIfAllOfALibraryWasRead) {
-  files->add_file("/lib.so", compile_library(R"(char data[20000] = "trade secret"; static int hidden_name;)"));
+  files->add_file("/lib.so", compile_library(R"(char data[3][9000] = {"", "trade secret"}; static int hidden_name;)"));
   ASSERT_TRUE(contains(*home.read("/lib.so"), "trade secret"));
   const fs::View away = replayed();
   EXPECT_FALSE(contains(*away.read("/lib.so"), "trade secret"));

@@ -26,11 +26,11 @@ def run(*command: str | Path) -> None:
 
 def debian_root() -> Path:
     """A tar archive of Debian 12 with Python, made once."""
-    archive = cache_folder() / "debian-12-python.tar"
+    archive = cache_folder() / "debian-12.tar"
     if not archive.exists():
         with tempfile.TemporaryDirectory(dir=cache_folder()) as work:
             made = Path(work) / archive.name
-            packages = "--include=python3-minimal,libpython3-stdlib"
+            packages = "--include=python3-minimal,libpython3-stdlib,libstdc++6"
             run("mmdebstrap", "--quiet", "--variant=essential", packages, "bookworm", made)
             made.rename(archive)
     return archive
