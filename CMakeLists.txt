@@ -6,6 +6,13 @@ option(ELFCHECK_BUILD_PROGRAM "Build the command-line program" ${PROJECT_IS_TOP_
 option(ELFCHECK_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ELFCHECK_WERROR "Treat compiler warnings as errors" OFF)
 set(ELFCHECK_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+set(ELFCHECK_WHEEL_PROGRAM "" CACHE FILEPATH "A static program for the wheel to hold, in place of building one")
+
+if(SKBUILD AND ELFCHECK_WHEEL_PROGRAM)
+  add_custom_target(elfcheck_static)
+  install(PROGRAMS ${ELFCHECK_WHEEL_PROGRAM} DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME elfcheck COMPONENT wheel)
+  return()
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

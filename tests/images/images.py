@@ -139,12 +139,18 @@ class Image:
         run("umoci", "unpack", *ROOTLESS, "--image", self.reference, bundle)
         return bundle
 
-    def start(self) -> subprocess.CompletedProcess[str]:
+    def start(self, *, with_proc: bool = False) -> subprocess.CompletedProcess[str]:
         """Runs the image's command in its unpacked root, with its variables and no others."""
         bundle = self.unpack()
         process = json.loads((bundle / "config.json").read_text())["process"]
-        as_root = ["--map-root-user"] if ROOTLESS else []
-        chroot = [str(shutil.which("unshare")), *as_root, f"--root={bundle}/rootfs", f"--wd={process['cwd']}"]
+        namespaces = ["--map-root-user"] if ROOTLESS else []
+        namespaces += ["--pid", "--fork", "--mount-proc"] if with_proc else []
+        chroot = [
+            str(shutil.which("unshare")),
+            *namespaces,
+            f"--root={bundle}/rootfs",
+            f"--wd={process['cwd']}",
+        ]
         variables = dict(assignment.split("=", 1) for assignment in process["env"])
         try:
             return subprocess.run(

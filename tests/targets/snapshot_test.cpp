@@ -44,6 +44,17 @@ TEST_F(Snapshots, GiveTheSameReportAndFixesOnceTheTargetIsGone) {
   EXPECT_FALSE(check({.targets = {output}, .library_path = ""})->reaches(Severity::error));
 }
 
+TEST_F(Snapshots, RememberEveryOptionThatShapesTheReport) {
+  const Options options{.targets = {disk / "home/new"},
+                        .library_path = disk / "home/old",
+                        .preload = "libm.so.6",
+                        .dlopen = {{.name = disk / "home/libplug.so", .lazy = true, .global = true}},
+                        .driver = "535.104.05",
+                        .all = true};
+  ASSERT_TRUE(snapshot(options, output));
+  EXPECT_EQ(json_of({.targets = {output}}), json_of(options));
+}
+
 TEST_F(Snapshots, HoldNoOtherVariablesAndDoNotDependOnThreads) {
   ASSERT_TRUE(snapshot(at_home, output));
   const std::string text = run_checked({{"sh", "-c", "tail -n +2 \"$0\" | zstd -d", output}});

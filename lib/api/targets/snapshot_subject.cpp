@@ -61,6 +61,12 @@ void add_options(Settings& settings, const Options& options) {
       settings.push_back({name, value});
     }
   }
+  for (const auto& [name, value] :
+       {std::pair("library-path", options.library_path), {"preload", options.preload}}) {
+    if (value) {
+      settings.push_back({name, *value});
+    }
+  }
   for (const auto& [name, set] : {std::pair("secure", options.secure), {"all", options.all}}) {
     if (set) {
       settings.push_back({name});
@@ -78,6 +84,8 @@ bool read_option(const Fields& fields, Options& options) {
     options.imports.push_back(fields[1]);
   } else if ((fields[0] == "driver" || fields[0] == "cpu") && fields.size() == 2) {
     (fields[0] == "cpu" ? options.cpu : options.driver) = fields[1];
+  } else if ((fields[0] == "library-path" || fields[0] == "preload") && fields.size() == 2) {
+    (fields[0] == "preload" ? options.preload : options.library_path) = fields[1];
   } else if ((fields[0] == "secure" || fields[0] == "all") && fields.size() == 1) {
     (fields[0] == "all" ? options.all : options.secure) = true;
   } else {
@@ -116,6 +124,8 @@ void fill_defaults(Options& options, Options recorded) {
     options.dlopen = std::move(recorded.dlopen);
     options.imports = std::move(recorded.imports);
   }
+  options.library_path = options.library_path ? options.library_path : recorded.library_path;
+  options.preload = options.preload ? options.preload : recorded.preload;
   options.driver = options.driver.empty() ? recorded.driver : options.driver;
   options.cpu = options.cpu.empty() ? recorded.cpu : options.cpu;
   options.secure |= recorded.secure;

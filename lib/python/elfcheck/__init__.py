@@ -31,7 +31,9 @@ def program() -> Path:
     """The `elfcheck` program that was installed with this package."""
     # `pip install --target` puts programs beside the packages, and records them as if it had not.
     candidates = [Path(__file__).parent.parent / "bin" / "elfcheck"]
-    candidates += [Path(file.locate()) for file in metadata.files("elfcheck") or [] if file.name == "elfcheck"]
+    candidates += [
+        Path(file.locate()) for file in metadata.files("elfcheck") or [] if file.name == "elfcheck"
+    ]
     for candidate in candidates:
         if candidate.is_file():
             return candidate
