@@ -11,17 +11,6 @@ Store::Store(Parser parser) : parser_(parser) {
   }
 }
 
-Store::Slot& Store::slot_for(const FileId& id) const {
-  {
-    const std::shared_lock lock(mutex_);
-    if (const auto known = slots_.find(id); known != slots_.end()) {
-      return known->second;
-    }
-  }
-  const std::unique_lock lock(mutex_);
-  return slots_[id];
-}
-
 IoResult<const Object*> Store::open(const fs::View& view, std::string_view path) const {
   const auto node = view.resolve(path);
   if (!node) {
@@ -34,17 +23,16 @@ IoResult<const Object*> Store::open(const fs::View& view, const fs::Node& node) 
   if (node.status.type != FileType::regular) {
     return node.status.type == FileType::directory ? std::errc::is_a_directory : std::errc::invalid_argument;
   }
-  Slot& slot = slot_for(node.status.id);
-  std::call_once(slot.read, [&] {
-    slot.holder = view.filesystem();
+  const Slot& slot = slots_.get(node.status.id, [&] {
     const Reopen reopen = [files = view.filesystem().get(), path = node.real_path] {
       return files->open(path);
     };
-    if (const auto file = reopen()) {
-      slot.object = parser_ == Parser::lief ? read_with_lief(**file, reopen) : read_in_place(**file, reopen);
-    } else {
-      slot.error = file.error();
+    const auto file = reopen();
+    if (!file) {
+      return Slot{view.filesystem(), nullptr, file.error()};
     }
+    return Slot{view.filesystem(),
+                parser_ == Parser::lief ? read_with_lief(**file, reopen) : read_in_place(**file, reopen)};
   });
   if (!slot.object) {
     return slot.error;

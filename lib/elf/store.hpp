@@ -1,15 +1,12 @@
 // Parses each file once, however many paths, scenarios, threads and what-if views lead to it.
 #pragma once
 
-#include <map>
 #include <memory>
-#include <mutex>
-#include <optional>
-#include <shared_mutex>
 #include <string_view>
 
 #include "elf/object.hpp"
 #include "elfcheck/options.hpp"
+#include "fs/memo.hpp"
 #include "fs/view.hpp"
 
 namespace elfcheck::elf {
@@ -29,18 +26,18 @@ class Store {
 
  private:
   struct Slot {
-    std::once_flag read;
     /// Keeps the file's identity from being reused.
     std::shared_ptr<const FileSystem> holder;
     std::shared_ptr<const Object> object;
     std::errc error{};
   };
 
-  Slot& slot_for(const FileId& id) const;
+  struct IdHash {
+    std::size_t operator()(const FileId& id) const { return id.inode + 31 * id.device; }
+  };
 
   Parser parser_;
-  mutable std::shared_mutex mutex_;
-  mutable std::map<FileId, Slot> slots_;
+  fs::Memo<FileId, Slot, IdHash> slots_;
 };
 
 }  // namespace elfcheck::elf

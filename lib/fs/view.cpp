@@ -1,7 +1,6 @@
 #include "fs/view.hpp"
 
 #include <algorithm>
-#include <mutex>
 #include <utility>
 
 #include "fs/path.hpp"
@@ -25,22 +24,17 @@ View::View(std::shared_ptr<const FileSystem> files, std::string working_director
     : files_(std::move(files)), working_directory_(std::move(working_directory)) {}
 
 const View::Entry& View::entry_at(const std::string& real_path) const {
-  {
-    const std::shared_lock lock(mutex_);
-    if (const auto known = entries_.find(real_path); known != entries_.end()) {
-      return known->second;
+  return entries_.get(real_path, [&] {
+    Entry entry{.status = files_->status(real_path)};
+    if (entry.status && entry.status->type == FileType::symlink) {
+      if (auto target = files_->read_link(real_path)) {
+        entry.link_target = *std::move(target);
+      } else {
+        entry.status = target.error();
+      }
     }
-  }
-  Entry entry{.status = files_->status(real_path)};
-  if (entry.status && entry.status->type == FileType::symlink) {
-    if (auto target = files_->read_link(real_path)) {
-      entry.link_target = *std::move(target);
-    } else {
-      entry.status = target.error();
-    }
-  }
-  const std::unique_lock lock(mutex_);
-  return entries_.try_emplace(real_path, std::move(entry)).first->second;
+    return entry;
+  });
 }
 
 IoResult<Node> View::walk(std::string_view path, bool follow_last) const {
@@ -102,16 +96,7 @@ IoResult<Node> View::walk(std::string_view path, bool follow_last) const {
 }
 
 IoResult<Node> View::resolve(std::string_view path) const {
-  {
-    const std::shared_lock lock(mutex_);
-    if (const auto known = resolved_.find(path); known != resolved_.end()) {
-      return known->second;
-    }
-  }
-  IoResult<Node> node = walk(path, true);
-  const std::unique_lock lock(mutex_);
-  resolved_.try_emplace(std::string(path), node);
-  return node;
+  return resolved_.get(path, [&] { return walk(path, true); });
 }
 
 IoResult<Node> View::resolve_link(std::string_view path) const { return walk(path, false); }

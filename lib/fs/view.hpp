@@ -3,12 +3,12 @@
 
 #include <cstddef>
 #include <memory>
-#include <shared_mutex>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "elfcheck/filesystem.hpp"
+#include "fs/memo.hpp"
 #include "support/text.hpp"
 
 namespace elfcheck::fs {
@@ -70,9 +70,8 @@ class View {
 
   std::shared_ptr<const FileSystem> files_;
   std::string working_directory_;
-  mutable std::shared_mutex mutex_;
-  mutable StringMap<Entry> entries_;
-  mutable StringMap<IoResult<Node>> resolved_;
+  Memo<std::string, Entry, StringHash> entries_;
+  Memo<std::string, IoResult<Node>, StringHash> resolved_;
 };
 
 /// Up to `count` bytes from `offset`.

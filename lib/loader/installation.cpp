@@ -137,6 +137,12 @@ const Directory& Installation::directory(const std::string& prefix) const {
   });
 }
 
+const Cache::Choice& Installation::cached(const std::string& name, int cpu_level) const {
+  return choices_.at(static_cast<std::size_t>(cpu_level)).get(name, [&] {
+    return cache_.choose(name, traits(), cpu_level);
+  });
+}
+
 const Installation* installation_at(const System& system, const std::string& path) {
   const auto install = [&]() -> std::unique_ptr<const Installation> {
     const elf::Object* file = system.store().find(system.view(), path);

@@ -2,15 +2,16 @@
 // it starts share this.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "fs/memo.hpp"
 #include "loader/cache.hpp"
 #include "loader/cpu.hpp"
 #include "loader/linkage.hpp"
-#include "loader/memo.hpp"
 #include "loader/process.hpp"
 #include "loader/traits.hpp"
 
@@ -19,7 +20,7 @@ namespace elfcheck::loader {
 /// What depends on file contents alone, and so outlasts a change to the target.
 struct LoaderBuild {
   Traits traits;
-  Memo<const elf::Object*, std::unique_ptr<const Linkage>> linkages;
+  fs::Memo<const elf::Object*, std::unique_ptr<const Linkage>> linkages;
 
   const Linkage& linkage_of(const elf::Object& file) const;
 };
@@ -50,6 +51,7 @@ class Installation {
   const std::vector<std::string>& preloads() const { return preloads_; }
 
   const Directory& directory(const std::string& prefix) const;
+  const Cache::Choice& cached(const std::string& name, int cpu_level) const;
 
  private:
   std::vector<std::string> configured_defaults() const;
@@ -60,16 +62,17 @@ class Installation {
   const LoaderBuild& build_;
   Cache cache_;
   std::vector<Subfolder> subfolders_;
-  Memo<std::string, Directory> directories_;
+  fs::Memo<std::string, Directory> directories_;
+  std::array<fs::Memo<std::string, Cache::Choice>, kHighestCpuLevel + 1> choices_;
   Directories default_directories_;
   std::vector<std::string> preloads_;
 };
 
 struct System::Shared {
-  using Builds = Memo<const elf::Object*, std::unique_ptr<const LoaderBuild>>;
+  using Builds = fs::Memo<const elf::Object*, std::unique_ptr<const LoaderBuild>>;
 
   std::shared_ptr<const Builds> builds = std::make_shared<Builds>();
-  Memo<std::string, std::unique_ptr<const Installation>> installations;
+  fs::Memo<std::string, std::unique_ptr<const Installation>> installations;
 };
 
 /// Null unless `path` leads to a loader of a known kind.

@@ -14,6 +14,11 @@ std::unique_ptr<State> new_state(const System& system, const Settings& settings)
   state->settings = std::make_shared<const Settings>(settings);
   state->cpu_level = settings.cpu.empty() ? kAssumedCpuLevel : cpu_level(settings.cpu);
   state->start_up.root = kProgram;
+  // Enough for most programs, of which a listing simulates hundreds.
+  constexpr std::size_t kUsualObjects = 8;
+  state->objects.reserve(kUsualObjects);
+  state->links.reserve(kUsualObjects);
+  state->searches.reserve(2 * kUsualObjects);
   return state;
 }
 

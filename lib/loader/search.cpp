@@ -68,7 +68,7 @@ class Searcher {
   }
 
   bool try_cache(bool no_defaults) {
-    const Cache::Choice choice = state_.loader->cache().choose(name_, traits_, state_.cpu_level);
+    const Cache::Choice& choice = state_.loader->cached(name_, state_.cpu_level);
     found_.depends_on_cpu = found_.depends_on_cpu || choice.depends_on_cpu;
     if (state_.loader->cache().size() == 0 && !state_.known_absent.contains(nullptr)) {
       found_.newly_absent.push_back(nullptr);
