@@ -69,14 +69,13 @@ LoggedError read_undefined_symbol(const LogText& log, Span span) {
 }
 
 LoggedError read_relocation_error(const LogText& log, Span span) {
-  std::string object = log.name_after(span.end);
-  if (!log.skip(span.end, ": symbol")) {
-    return {};
-  }
   std::string symbol = log.symbol_after(span.end);
   std::string version = log.skip(span.end, "version", 1) ? log.name_after(span.end) : "";
-  std::string library = log.skip(span.end, "not defined in file") ? log.name_after(span.end) : "";
-  return missing_symbol(std::move(object), std::move(symbol), std::move(version), std::move(library));
+  if (!log.skip(span.end, "not defined in file")) {
+    return {};
+  }
+  return missing_symbol(file_before(log, span.begin), std::move(symbol), std::move(version),
+                        log.name_after(span.end));
 }
 
 LoggedError read_musl_relocation(const LogText& log, Span span) {
@@ -170,7 +169,7 @@ struct Pattern {
 
 constexpr auto kPatterns = std::to_array<Pattern>({
     {"ined symbol:", read_undefined_symbol},
-    {"relocation error:", read_relocation_error},
+    {": symbol", read_relocation_error},
     {"error relocating", read_musl_relocation},
     {"error loading shared library", read_musl_library},
     {"not found (required by", read_missing_version},

@@ -71,6 +71,12 @@ std::string clean(const std::string& raw) {
   return cleaned;
 }
 
+/// Such as "Killed", which is the rest of a symbol only after a line of a terminal's usual width.
+bool is_plain_word(std::string_view text) {
+  return text.size() > 3 && text[0] >= 'A' && text[0] <= 'Z' &&
+         std::all_of(text.begin() + 1, text.end(), [](char c) { return c >= 'a' && c <= 'z'; });
+}
+
 bool is_whole_library_name(std::string_view name) {
   return name.ends_with(".so") || (contains(name, ".so.") && is_digit(name.back()));
 }
@@ -148,7 +154,8 @@ std::string LogText::symbol_after(std::size_t& position) const {
     end = next_visible(end) + piece.size();
     std::size_t after = end;
     const bool reaches_version = skip(after, ", version");
-    const bool is_alone = ends_line(end) && width >= kLeastWidth && piece.size() <= width;
+    const bool is_alone = ends_line(end) && width >= kLeastWidth && piece.size() <= width &&
+                          (!is_plain_word(piece) || width % 20 == 0);
     const bool now_whole = longer.starts_with("_Z") && !elf::demangle(longer).empty();
     if (reaches_version || (is_alone && (now_whole || !is_whole))) {
       symbol = longer;

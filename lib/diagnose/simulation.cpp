@@ -79,7 +79,8 @@ Run Simulation::load_python(const Plan& plan) const {
   }
   if (requested) {
     run.assumptions.emplace_back(
-        "Imports were followed through the Python source as it reads; those made inside functions were not.");
+        "Imports were followed through the Python source as it reads; those made inside functions or by "
+        "extension modules were not. Without --import, every module is loaded.");
   }
   return run;
 }

@@ -133,7 +133,7 @@ void check_cuda_major(const Analysis& analysis, const Run& run, const std::vecto
                       Faults& faults) {
   const Release built = run.frameworks.size() == 1 ? run.frameworks[0]->built("CUDA") : Release();
   for (const Part& part : parts) {
-    const unsigned long major = built ? cuda_major_of(analysis, run, part) : 0;
+    const unsigned long major = built && part.id >= run.first_own ? cuda_major_of(analysis, run, part) : 0;
     if (major != 0 && major != built[0]) {
       const ObjectId asker = run.object(part.id).loaded_by;
       faults.push_back(

@@ -89,6 +89,10 @@ class Inquiry {
       std::erase_if(entry->second, [&](const std::string& symbol) {
         return contains(name, "(") && without_spaces(elf::demangle(symbol)) != without_spaces(name);
       });
+      // A name that only looks like C++ may be a symbol as it stands.
+      if (entry->second.empty() && qualified_name(name) != name) {
+        entry->second = symbols_named(object, name, false);
+      }
     }
     return entry->second;
   }
