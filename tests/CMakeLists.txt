@@ -20,3 +20,7 @@ add_subdirectory(archive)
 add_subdirectory(targets)
 
 add_subdirectory(loader)
+add_subdirectory(graph)
+add_subdirectory(stack)
+add_subdirectory(diagnose)
+add_subdirectory(api)

@@ -1,0 +1,1 @@
+elfcheck_add_test(api_test api_test.cpp)

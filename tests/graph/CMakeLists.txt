@@ -1,0 +1,1 @@
+elfcheck_add_test(graph_test graph_test.cpp)
