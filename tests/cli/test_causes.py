@@ -1,0 +1,152 @@
+"""Near misses, and `why`."""
+
+import pytest
+from cli import elfcheck, report
+from oracle import dlopen_command, prove_fixes, run
+from standins import VERSIONED, library, program, write
+
+
+def evidence_for(tmp_path, wanted, **replacement):
+    """Links a program against a library that has the symbol, and then replaces the library."""
+    provider = library(tmp_path / "libp.so.1", [wanted])
+    tool = program(tmp_path / "tool", [wanted], [provider], runpath="$ORIGIN", flags=["-Wl,-z,now"])
+    library(provider, **replacement)
+    [error] = report(tool).of("error")
+    assert error["loader_message"] + "\n" == run([tool]).stderr
+    return "\n".join(error["evidence"])
+
+
+@pytest.mark.parametrize(
+    ("wanted", "defined", "expected"),
+    [
+        ("_ZN2ns4workEi", "_ZN2ns4workEl", "another signature: ns::work(long)"),
+        ("_ZN2ns4nameB5cxx11Ev", "_ZN2ns4nameEv", "other C++ string ABI"),
+        ("work", "_Z4workv", 'lacks an extern "C"'),
+        ("_Z4workv", "work", 'lacks an extern "C"'),
+    ],
+)
+def test_a_symbol_that_nearly_matches(tmp_path, wanted, defined, expected):
+    assert expected in evidence_for(tmp_path, wanted, defines=[defined])
+
+
+def test_an_unrelated_symbol_is_no_evidence(tmp_path):
+    assert evidence_for(tmp_path, "_ZN2ns4workEi", defines=["_ZN5other4workEi"]) == ""
+
+
+def test_a_hidden_definition(tmp_path):
+    assert "hidden or local" in evidence_for(
+        tmp_path, "work", defines=["work"], flags=["-fvisibility=hidden"]
+    )
+
+
+def test_a_symbol_under_another_version(tmp_path):
+    def build(script):
+        return library(
+            tmp_path / "libp.so.1",
+            ["work", "rest"],
+            flags=[f"-Wl,--version-script={write(tmp_path / 'map', script)}"],
+        )
+
+    tool = program(tmp_path / "tool", ["work"], [build("V1 { rest; }; V2 { work; };")], runpath="$ORIGIN")
+    build("V1 { work; }; V2 { rest; };")
+    [warning] = report(tool)["findings"]
+    assert warning["loader_message"] + "\n" == run([tool]).stderr
+    assert warning["evidence"] == ["The loaded libp.so.1 defines it under version V1, not V2."]
+
+
+@pytest.mark.parametrize(
+    ("contents", "expected"),
+    [
+        (b"", "an empty file"),
+        (b"libp.so.1.2.3", "flattened"),
+        (
+            b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0" * 64 + b"\nsize 9\n",
+            "git-lfs pointer",
+        ),
+        (b"/* GNU ld script */\nGROUP ( libq.so.1 )\n" + b" " * 64, "linker script"),
+        (None, "another machine: AArch64"),
+    ],
+)
+def test_a_library_that_is_something_else(tmp_path, contents, expected):
+    provider = library(tmp_path / "libp.so.1")
+    tool = program(tmp_path / "tool", needs=[provider], runpath="$ORIGIN")
+    whole = provider.read_bytes()
+    write(provider, whole[:18] + b"\xb7\0" + whole[20:] if contents is None else contents)
+    [error] = report(tool).of("error")
+    assert error["loader_message"] + "\n" == run([tool]).stderr
+    assert expected in error["evidence"][0]
+
+
+def test_libraries_off_the_path_are_gathered(tmp_path):
+    inner = library(tmp_path / "app/lib64/libinner.so.1")
+    outer = library(tmp_path / "app/lib/libouter.so.1", needs=[inner])
+    tool = program(tmp_path / "app/bin/tool", needs=[outer])
+    [error] = report(tool).of("error")
+    assert "does not search that folder" in error["evidence"][0]
+    prove_fixes(error, [tool])
+
+
+def test_a_missing_library_silences_its_symbols(tmp_path):
+    gone = library(tmp_path / "build/libgone.so.1", ["one", "two"])
+    tool = program(tmp_path / "bin/tool", ["one", "two"], [gone], flags=["-Wl,-z,now"])
+    assert report(tool).problems == [("error", "library-not-found")]
+
+
+def test_a_preload_at_fault_is_taken_off(tmp_path):
+    tool = program(
+        tmp_path / "tool",
+        ["work"],
+        [library(tmp_path / "libp.so.1", ["work"])],
+        runpath="$ORIGIN",
+        flags=["-Wl,-z,now"],
+    )
+    env = {"LD_PRELOAD": str(library(tmp_path / "old/libp.so.1"))}
+    [error] = report(tool, "--preload", env["LD_PRELOAD"]).of("error")
+    assert error["files"][1]["chosen_because"] == "LD_PRELOAD names it"
+    error["fixes"] = error["fixes"][:1]
+    assert error["fixes"][0]["env"] == {"LD_PRELOAD": None}
+    prove_fixes(error, [tool], env)
+
+
+def test_static_tls_is_cured_by_a_preload(tmp_path):
+    source = """__thread char block[9999] __attribute__((tls_model("initial-exec")));
+        char* get(void) { return block; }"""
+    greedy = library(tmp_path / "libgreedy.so.1", source=source)
+    [error] = report("--dlopen", greedy).of("error")
+    assert error["code"] == "static-tls"
+    prove_fixes(error, dlopen_command(greedy))
+
+
+@pytest.fixture
+def shadowed(tmp_path):
+    new = library(tmp_path / "new/libp.so.1", ["_ZN2ns4workEi", "shared"], flags=[VERSIONED])
+    old = library(tmp_path / "old/libp.so.1", ["shared"], flags=[VERSIONED])
+    tool = program(tmp_path / "bin/tool", ["_ZN2ns4workEi", "shared"], [new])
+    return [tool, "--library-path", f"{tmp_path}/none:{old.parent}:{new.parent}"], str(old), str(new)
+
+
+def test_why_a_library(tmp_path, shadowed):
+    arguments, old, new = shadowed
+    [lookup] = report("why", "libp.so.1", *arguments)["lookups"]
+    assert lookup["chain"] == [str(arguments[0])]
+    assert [(each["path"], each["outcome"]) for each in lookup["candidates"]] == [
+        (f"{tmp_path}/none/libp.so.1", "absent"),
+        (old, "chosen"),
+        (new, "lost"),
+    ]
+
+
+@pytest.mark.parametrize("name", ["_ZN2ns4workEi", "ns::work(int)", "ns::work"])
+def test_why_a_symbol_mangled_or_not(shadowed, name):
+    arguments, old, new = shadowed
+    [lookup] = report("why", name, *arguments)["lookups"]
+    assert (lookup["name"], lookup["demangled"], lookup["result"]) == ("_ZN2ns4workEi", "ns::work(int)", None)
+    assert [(each["path"], each["outcome"]) for each in lookup["candidates"]] == [
+        (old, "absent"),
+        (new, "lost"),
+    ]
+
+
+def test_why_something_that_nothing_asks_for(shadowed):
+    assert "No loaded file asks for" in elfcheck("why", "ns::work(long)", *shadowed[0]).stdout
+    assert report("why", "libm.so.6", *shadowed[0])["lookups"][0]["result"].endswith("/libm.so.6")

@@ -1,0 +1,44 @@
+"""A pasted error against a target. The forms that logs come in are tested with the parser."""
+
+import shlex
+
+import pytest
+from cli import elfcheck, report, verified
+from oracle import run
+from standins import cudnn_8, torch_with_cudnn
+
+SYMBOL = "_ZN10cask_cudnn2kr8isAmpereEPNS0_5spa_tERKi"
+
+
+@pytest.fixture
+def clash(tmp_path, venv):
+    torch_with_cudnn(venv)
+    env = {"LD_LIBRARY_PATH": str(cudnn_8(tmp_path / "cuda/lib64", "8.9.7", SYMBOL))}
+    return env, run(venv.command("import torch; torch.train()"), env).stderr
+
+
+def test_alone_it_says_what_the_error_means_and_what_to_run(clash):
+    [error] = report("explain", "-", stdin=clash[1].encode() * 40)["findings"]
+    assert "come from different releases" in error["message"]
+    assert error["symbols"][0]["demangled"] == "cask_cudnn::kr::isAmpere(cask_cudnn::kr::spa_t*, int const&)"
+    assert [fix["command"] for fix in error["fixes"]] == ["elfcheck", "elfcheck why libcudnn_cnn_infer.so.8"]
+
+
+def test_the_same_failure_is_found_despite_lost_characters(venv, clash):
+    env, log = clash
+    damaged = log.replace("undefined", "uined").replace("2kr8is", "2k8is").replace("spa_t", "spat")
+    [error] = report("explain", "-", venv.prefix, env=env, stdin=damaged.encode("utf-16"))["findings"]
+    assert (error["symbol"], error["when"]) == (SYMBOL, "at the first backward pass")
+    assert verified(error)
+
+
+def test_a_healthy_target_gets_the_order_that_would_fail(venv, clash):
+    [warning] = report("explain", "-", venv.prefix, stdin=clash[1].encode())["findings"]
+    assert any("cannot reproduce" in line for line in warning["evidence"])
+    options = shlex.split(warning["evidence"][-1].removeprefix("These options reproduce it:"))
+    assert report(*options).of("error")[0]["symbol"] == SYMBOL
+
+
+@pytest.mark.parametrize("log", [b"", b"Epoch 1/10\nloss: 0.3\n", bytes(range(256)) * 50])
+def test_a_log_with_no_known_error_is_told_so(log):
+    assert "no known error" in elfcheck("explain", "-", stdin=log).stdout
