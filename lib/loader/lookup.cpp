@@ -29,16 +29,19 @@ ObjectId first_assumed_dependency(const State& state, ObjectId object) {
   return kNoObject;
 }
 
-// musl from 1.2.4 no longer exports names such as stat64, and finds them as their plain forms.
-bool is_large_file_alias(const State& state, Request request) {
-  const std::string_view name = request.name;
-  if (!state.traits().aliases_large_file_functions || state.interpreter == kNoObject ||
-      !(name.ends_with("64") || name == "readdir64_r")) {
-    return false;
-  }
-  request.name = name == "readdir64_r" ? "readdir_r" : name.substr(0, name.size() - 2);
-  request.hash = elf::gnu_hash(request.name);
-  return state.links[state.interpreter].linkage->match(request) != nullptr;
+// musl from 1.2.4 no longer exports names such as stat64, and finds these as their plain forms.
+bool is_large_file_alias(const State& state, std::string_view name) {
+  constexpr std::string_view kPlainNames =
+      " aio_cancel aio_error aio_fsync aio_read aio_return aio_suspend aio_write alphasort creat fallocate "
+      "fgetpos fopen freopen fseeko fsetpos fstat fstatat fstatfs fstatvfs ftello ftruncate ftw getdents "
+      "getrlimit glob globfree lio_listio lockf lseek lstat mkostemp mkostemps mkstemp mkstemps mmap nftw "
+      "open "
+      "openat posix_fadvise pread preadv prlimit pwrite pwritev readdir scandir sendfile "
+      "setrlimit stat statfs statvfs tmpfile truncate versionsort __fxstat __fxstatat __lxstat __xstat ";
+  return state.traits().aliases_large_file_functions &&
+         (name == "readdir64_r" ||
+          (name.ends_with("64") &&
+           contains(kPlainNames, fmt::format(" {} ", name.substr(0, name.size() - 2)))));
 }
 
 }  // namespace
@@ -119,7 +122,7 @@ Resolution Scope::resolve(std::uint32_t reference, const Request& request) const
   const Resolution found = find_first(request);
   if (found.outcome == Outcome::unresolved) {
     const ObjectId stand_in =
-        is_large_file_alias(state_, request) ? state_.interpreter : find_assumed(request);
+        is_large_file_alias(state_, request.name) ? state_.interpreter : find_assumed(request);
     return stand_in == kNoObject ? found : Resolution{Outcome::bound, stand_in};
   }
   if (found.outcome == Outcome::bound && own.visibility() == STV_PROTECTED && !state_.traits().musl) {

@@ -97,21 +97,23 @@ class Relocator {
   }
 
  private:
-  void add_early_ifunc_uses(const std::vector<ObjectId>& definers,
-                            std::vector<std::uint32_t>& references) const {
+  void add_early_ifunc_uses(std::vector<ObjectId> definers, std::vector<std::uint32_t>& references) const {
+    std::erase_if(definers,
+                  [&](ObjectId definer) { return definer == id_ || state_.links[definer].relocated; });
+    if (definers.empty()) {
+      return;
+    }
     const std::size_t before = references.size();
-    for (const ObjectId definer : definers) {
-      if (definer == id_ || state_.links[definer].relocated) {
+    for (const std::uint32_t reference : linkage_.imports()) {
+      if (is_deferred(state_, id_, reference)) {
         continue;
       }
-      for (const std::uint32_t reference : linkage_.imports()) {
-        const elf::Symbol* symbol =
-            is_deferred(state_, id_, reference)
-                ? nullptr
-                : state_.links[definer].linkage->match(linkage_.request_of(reference));
-        if (symbol != nullptr && symbol->type() == STT_GNU_IFUNC) {
-          references.push_back(reference);
-        }
+      const Request request = linkage_.request_of(reference);
+      if (std::ranges::any_of(definers, [&](ObjectId definer) {
+            const elf::Symbol* symbol = state_.links[definer].linkage->match(request);
+            return symbol != nullptr && symbol->type() == STT_GNU_IFUNC;
+          })) {
+        references.push_back(reference);
       }
     }
     if (references.size() != before) {

@@ -209,10 +209,23 @@ TEST(IndirectFunctions, CannotComeFromTheProgram) {
   EXPECT_TRUE(seen.glibc.mentions("unsatisfiable circular dependency"));
 }
 
-TEST(Musl, FindsLargeFileNames) {
-  const Outcomes seen = agreed(R"(
-    program got=stat64)");
-  EXPECT_TRUE(seen.musl.mentions("program"));
+TEST(Musl, FindsLargeFileNamesAndNoOthersLikeThem) {
+  std::string program = "program got=readdir64_r got=printf64:weak got=posix_fallocate64:weak";
+  for (const std::string_view name : split(
+           "aio_cancel aio_error aio_fsync aio_read aio_return aio_suspend aio_write alphasort creat "
+           "fallocate "
+           "fgetpos fopen freopen fseeko fsetpos fstat fstatat fstatfs fstatvfs ftello ftruncate ftw "
+           "getdents "
+           "getrlimit glob globfree lio_listio lockf lseek lstat mkostemp mkostemps mkstemp mkstemps mmap "
+           "nftw "
+           "open openat posix_fadvise pread preadv prlimit pwrite pwritev readdir scandir "
+           "sendfile "
+           "setrlimit stat statfs statvfs tmpfile truncate versionsort __fxstat __fxstatat __lxstat __xstat",
+           " ")) {
+    program.append(" got=").append(name).append("64");
+  }
+  const Outcomes seen = agreed(program, [](const RealLoader& loader) { return loader.traits().musl; });
+  EXPECT_TRUE(seen.musl.says("program binds printf64 -> nothing"));
 }
 
 }  // namespace
