@@ -96,17 +96,14 @@ std::shared_ptr<const MergedTree> Bundle::as_root_filesystem() const {
   const auto holds = [&](std::initializer_list<const char*> paths) {
     return std::ranges::any_of(paths, [&](const char* path) { return view_->exists(path); });
   };
-  if (tree_ && holds({"/bin", "/etc", "/lib", "/usr"})) {
+  if (tree_ && (holds({"/etc", "/usr"}) || !view_->glob("/", "lib*/ld-*").empty())) {
     return tree_;
   }
   if (holds({"/manifest.json", "/index.json"})) {
     return nullptr;
   }
-  if (!tree_ || holds({"/blobs", "/oci-layout", "/repositories"}) ||
-      !view_->glob("/", "*/layer.tar").empty() || !view_->glob("/", "*.tar").empty()) {
-    throw Failure("it has neither manifest.json nor index.json");
-  }
-  return tree_;
+  // Taken as a root, an archive of one application would lack its C library and give false errors.
+  throw Failure("not an image, as it has neither manifest.json nor index.json, and not a root filesystem; for other files, unpack them and check the folder");
 }
 
 std::optional<std::string> Bundle::document(const std::string& path, const Limits& limits) const {

@@ -66,6 +66,7 @@ class MergedTree final : public FileSystem {
   std::vector<std::shared_ptr<const Entries>> layers_;
   Node root_;
   StringMap<std::size_t> removed_by_;
+  std::uint64_t removed_bytes_ = 0;
   std::size_t implied_folders_ = 0;
 };
 

@@ -181,7 +181,7 @@ TEST_P(ImageTest, NamesABadDocument) {
   layout.back().data = std::string(100'000, '[');
   EXPECT_EQ(refusal(layout), "index.json: JSON nested deeper than the limit of 64");
   layout.pop_back();
-  EXPECT_EQ(refusal(layout), "it has neither manifest.json nor index.json");
+  EXPECT_THAT(refusal(layout), HasSubstr("neither manifest.json nor index.json"));
 }
 
 TEST_P(ImageTest, RefusesPastEachLimit) {
@@ -215,6 +215,11 @@ TEST(Image, ATarOfARootIsNoImageEvenWithAManifestOfItsOwn) {
     EXPECT_FALSE(image.manifest);
     EXPECT_EQ(*fs::View(image.files).read("/etc/os-release"), "x");
   }
+}
+
+TEST(Image, ATarOfAnApplicationIsNotTakenForARoot) {
+  const auto file = fs::memory_file(gzip(tar({{"bin/app", "x"}, {"lib/libapp.so", "x"}})));
+  EXPECT_THAT(failure_of([&] { archive::read_image({.file = file}, {}, {}, {}); }), HasSubstr("unpack them"));
 }
 
 TEST(Image, ReadsEachLayerOnceAndReportsProgress) {

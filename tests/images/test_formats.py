@@ -3,9 +3,13 @@
 import gzip
 import json
 import os
+import pty
+import select
 import shutil
 import signal
 import subprocess
+import tarfile
+from pathlib import Path
 
 import pytest
 from images import LIBRARIES, elfcheck, run
@@ -102,11 +106,31 @@ def test_damage_names_the_layer_and_gives_no_verdict(image, saved):
     assert_refused(elfcheck(image.layout), "layer 1", layer.name, "wrong digest")
 
 
-def test_interrupt_leaves_no_scratch_file(saved, tmp_path):
+def test_interrupt_leaves_no_scratch_file(tmp_path):
+    library = tarfile.TarInfo("usr/lib/liblarge.so")
+    library.size = 1 << 30
     command = [os.environ["ELFCHECK"], "-", "--parser", "lief"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, env={"TMPDIR": str(tmp_path)}) as process:
-        process.stdin.write(saved.read_bytes()[:-100_000])
+        process.stdin.write(library.tobuf() + b"\x7fELF" + bytes(16 << 20))
         process.stdin.flush()
-        process.send_signal(signal.SIGINT)
+        assert tmp_path in [path.readlink().parent for path in Path(f"/proc/{process.pid}/fd").iterdir()]
+        process.send_signal(
+            signal.SIGTERM if signal.getsignal(signal.SIGINT) == signal.SIG_IGN else signal.SIGINT
+        )
         assert process.wait(timeout=300) not in (0, 1)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_progress_shows_on_a_terminal_only(broken, saved):
+    """The pipe is fed until the line appears, so the test does not depend on the machine's speed."""
+    assert elfcheck(broken.layout).errors == ""
+    ours, theirs = pty.openpty()
+    command = [os.environ["ELFCHECK"], "-"]
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": theirs}
+    with subprocess.Popen(command, env={"TERM": "xterm"}, **streams) as process, saved.open("rb") as archive:
+        while not select.select([ours], [], [], 0.2)[0]:
+            assert process.stdin.write(archive.read(4 << 20)) != 0
+        assert b"reading the image" in os.read(ours, 1000)
+        process.kill()
+    os.close(ours)
+    os.close(theirs)
