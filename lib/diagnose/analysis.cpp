@@ -98,6 +98,19 @@ void fill_catalog(Analysis& analysis) {
   }
 }
 
+/// Where the driver is installed without its unversioned link, as on WSL, that link will stay missing.
+std::vector<std::string> driver_libraries_to_assume(const Analysis& analysis) {
+  const stack::DriverRules& driver = analysis.recipes.driver;
+  std::vector<std::string> globs = driver.libraries;
+  for (const std::string& path : analysis.catalog.copies_of(analysis.view(), driver.library)) {
+    if (analysis.subject.place != Subject::Place::image && !contains(path, "/compat/") &&
+        !analysis.releases->is_stub_driver(analysis.view(), path)) {
+      std::erase(globs, std::string(stack::library_stem(driver.library)) + ".so");
+    }
+  }
+  return globs;
+}
+
 }  // namespace
 
 const stack::Framework* Python::framework_named(std::string_view module) const {
@@ -136,6 +149,7 @@ Analysis::Analysis(const Subject& the_subject, const Options& the_options, const
   }
   owners.emplace(view(), environments);
   releases.emplace(store(), recipes, *owners);
+  assumed_libraries = driver_libraries_to_assume(*this);
 }
 
 loader::Settings Analysis::settings_for(const World& state) const {
@@ -145,7 +159,7 @@ loader::Settings Analysis::settings_for(const World& state) const {
           .bind_now = !subject.variable("LD_BIND_NOW").empty(),
           .secure = options.secure,
           .cpu = options.cpu,
-          .assumed_libraries = recipes.driver.libraries};
+          .assumed_libraries = assumed_libraries};
 }
 
 std::vector<std::string> entries_of(std::string_view library_path) {

@@ -113,6 +113,9 @@ struct Analysis {
   std::optional<stack::Owners> owners;
   std::optional<stack::ReleaseReader> releases;
 
+  /// Globs for the driver's libraries, which count as there if they are not found.
+  std::vector<std::string> assumed_libraries;
+
   std::deque<Plan> plans;
   /// What was found while planning.
   std::vector<Finding> findings;

@@ -105,6 +105,17 @@ class Proposer {
         })) {
       add_links(std::move(links));
     }
+    // Old releases of cuDNN ask for the driver by a name that not every installation has.
+    if (finding_.provider.empty() && finding_.library.ends_with(".so") && changes_.empty()) {
+      for (const std::string& path : analysis_.catalog.starting_with(finding_.library + ".")) {
+        const std::string link = fs::join_path(fs::parent_of(path), finding_.library);
+        if (analysis_.releases->is_driver(finding_.library) &&
+            fs::name_of(path) == analysis_.recipes.driver.library && !view_.exists(link) &&
+            !analysis_.releases->is_stub_driver(view_, path)) {
+          add_links({{link, std::string(fs::name_of(path))}});
+        }
+      }
+    }
     // After an upgrade by hand, the release that is wanted may lie beside the link.
     if (fault_.provider != kNoObject && fs::name_of(finding_.provider) == finding_.library) {
       for (const std::string& path : view_.glob(fs::parent_of(finding_.provider), finding_.library + ".*")) {

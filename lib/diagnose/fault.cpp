@@ -63,6 +63,7 @@ Faults faults_of(const Analysis& analysis, const Run& run) {
   if (!run.stopped) {
     add_version_faults(analysis, run, faults);
     add_driver_faults(analysis, run, faults);
+    add_declared_library_faults(run, faults);
   }
   add_install_faults(analysis, run, faults);
   if (run.plan->kind == Plan::Kind::import_pair) {

@@ -37,6 +37,7 @@ void add_load_faults(const Analysis& analysis, const Run& run, Faults& faults);
 /// Releases that do not belong together. Comes after the load faults, which it does not repeat.
 void add_version_faults(const Analysis& analysis, const Run& run, Faults& faults);
 void add_driver_faults(const Analysis& analysis, const Run& run, Faults& faults);
+void add_declared_library_faults(const Run& run, Faults& faults);
 /// The traces of an upgrade by hand that went wrong.
 void add_install_faults(const Analysis& analysis, const Run& run, Faults& faults);
 

@@ -57,11 +57,11 @@ void note_other_majors(const Analysis& analysis, Finding& finding) {
   if (so == std::string_view::npos) {
     return;
   }
-  std::size_t shown = 0;
+  StringSet shown;
   for (const std::string& path : analysis.catalog.starting_with(name.substr(0, so + 3))) {
     const elf::Object* other = analysis.store().find(analysis.view(), path);
     if (other == nullptr || other->dynamic.soname != fs::name_of(path) || fs::name_of(path) == name ||
-        ++shown > kMaxShown) {
+        !shown.insert(std::string(fs::name_of(path))).second || shown.size() > kMaxShown) {
       continue;
     }
     const stack::ComponentRule* rule = analysis.recipes.component_of(name);

@@ -83,7 +83,8 @@ class RecipeRunner {
     return true;
   }
 
-  bool is_without_cuda() const { return gpu_libraries_found_ == 0 && !gpu_libraries_missed_.empty(); }
+  /// Its first GPU library is missing, so it does not get as far as the others.
+  bool is_without_cuda() const { return lacks_first_gpu_library_; }
 
  private:
   bool applies(const RecipeStep& step) const {
@@ -220,10 +221,10 @@ class RecipeRunner {
     }
     const bool succeeded = opened.step.succeeded;
     if (step.need == Need::gpu && opened.found_nothing()) {
+      lacks_first_gpu_library_ = lacks_first_gpu_library_ || !has_tried_gpu_library_;
       gpu_libraries_missed_.push_back(opened.names[0]);
-    } else if (step.need == Need::gpu) {
-      ++gpu_libraries_found_;
     }
+    has_tried_gpu_library_ = has_tried_gpu_library_ || step.need == Need::gpu;
     if (succeeded || step.need != Need::optional) {
       const stack::Dispatcher* dispatcher = analysis_.recipes.dispatcher_of(run_.name_of(caller));
       Stakes stakes{
@@ -266,7 +267,7 @@ class RecipeRunner {
     opened = open_first(run_, opened.names, step, caller);
   }
 
-  /// A machine with no CUDA at all is one finding, not one for each library.
+  /// A machine without its CUDA is one finding, not one for each library.
   void report_as_without_cuda(std::size_t first_event) {
     const auto is_later_miss = [&](const Event& event) {
       return event.request != gpu_libraries_missed_[0] && has(gpu_libraries_missed_, event.request);
@@ -275,9 +276,8 @@ class RecipeRunner {
     run_.events.erase(std::remove_if(own, run_.events.end(), is_later_miss), run_.events.end());
     for (Event& event : run_.events) {
       if (event.request == gpu_libraries_missed_[0]) {
-        event.stakes.evidence.push_back(
-            fmt::format("{} finds none of its CUDA libraries ({}), so it can use only the CPU.",
-                        framework_.label, join(gpu_libraries_missed_, ", ")));
+        event.stakes.evidence.push_back(fmt::format("{} does not find {}, so it can use only the CPU.",
+                                                    framework_.label, join(gpu_libraries_missed_, ", ")));
       }
     }
   }
@@ -289,7 +289,8 @@ class RecipeRunner {
   const stack::Framework& framework_;
   const stack::PackageRecipe& recipe_;
   Severity severity_;
-  std::size_t gpu_libraries_found_ = 0;
+  bool has_tried_gpu_library_ = false;
+  bool lacks_first_gpu_library_ = false;
   std::vector<std::string> gpu_libraries_missed_;
 };
 

@@ -81,6 +81,10 @@ class ImportScanner::Walk {
         base = parent_module(base);
       }
       base += (base.empty() || statement.module.empty() ? "" : ".") + statement.module;
+      if (statement.only_if_native &&
+          (base.size() > kMaxNameSize || scanner_.locate(base).extension.empty())) {
+        continue;
+      }
       const Certainty own = std::min(certainty, statement.certainty);
       import(base, own, depth + 1);
       if (!statement.names.empty() && base.size() <= kMaxNameSize && !scanner_.locate(base).folders.empty()) {

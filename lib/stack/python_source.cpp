@@ -172,10 +172,27 @@ class Scanner {
   std::vector<ImportStatement> imports_;
 };
 
+/// Code that imports by name tends to spell the names of its native modules out, as "package._module".
+void add_imports_by_name(std::string_view text, std::vector<ImportStatement>& imports) {
+  if (!contains(text, "__import__(") && !contains(text, "import_module(")) {
+    return;
+  }
+  for (const std::string_view word : split(text, "\"'")) {
+    const std::size_t dot = word.rfind('.');
+    if (dot != std::string_view::npos && dot > 0 && word.substr(dot).starts_with("._") &&
+        std::ranges::all_of(word, [](char c) { return c == '.' || is_identifier_character(c); })) {
+      imports.push_back(
+          {.module = std::string(word), .certainty = Certainty::guarded, .only_if_native = true});
+    }
+  }
+}
+
 }  // namespace
 
 PythonSource scan_python_source(std::string_view text) {
-  return {Scanner(text).scan(),
+  std::vector<ImportStatement> imports = Scanner(text).scan();
+  add_imports_by_name(text, imports);
+  return {std::move(imports),
           std::ranges::any_of(kLibraryCalls, [&](std::string_view call) { return contains(text, call); })};
 }
 

@@ -23,6 +23,8 @@ struct ImportStatement {
   /// After `from … import`. Each may be a submodule.
   std::vector<std::string> names;
   Certainty certainty = Certainty::certain;
+  /// It is a guess from a string, good only if that names an extension module.
+  bool only_if_native = false;
 };
 
 struct PythonSource {

@@ -1,5 +1,7 @@
 """Near misses, and `why`."""
 
+import json
+
 import pytest
 from cli import elfcheck, report
 from oracle import dlopen_command, prove_fixes, run
@@ -150,3 +152,23 @@ def test_why_a_symbol_mangled_or_not(shadowed, name):
 def test_why_something_that_nothing_asks_for(shadowed):
     assert "No loaded file asks for" in elfcheck("why", "ns::work(long)", *shadowed[0]).stdout
     assert report("why", "libm.so.6", *shadowed[0])["lookups"][0]["result"].endswith("/libm.so.6")
+
+
+@pytest.mark.parametrize(
+    ("soname", "priority", "expected"),
+    [
+        ("libnone.so.1", "required", ["warning"]),
+        ("libnone.so.1", "recommended", ["note"]),
+        ("libnone.so.1", "suggested", []),
+        ("libm.so.6", "required", []),
+    ],
+)
+def test_a_library_that_a_note_declares(tmp_path, soname, priority, expected):
+    text = json.dumps([{"soname": [soname], "priority": priority}])
+    source = f"""__attribute__((used, section(".note.dlopen"), aligned(4))) static const
+        struct {{ int name_size, size, type; char name[4], text[128]; }} note =
+        {{4, {len(text) + 1}, 0x407c0c0a, "FDO", {json.dumps(text)}}};""".replace(
+        "128", str(len(text) // 4 * 4 + 4)
+    )
+    found = report(library(tmp_path / "libdeclares.so", source=source))
+    assert [finding["severity"] for finding in found["findings"]] == expected

@@ -155,7 +155,7 @@ def test_every_finding_code_is_documented():
     )
     sources = "".join(path.read_text() for path in (SOURCE / "lib/diagnose").glob("*.cpp"))
     spelt = set(re.findall(r'(?<![\w"])"([a-z]+(?:-[a-z]+)+)"', sources))
-    assert documented == spelt
+    assert documented == spelt - {"dist-info"}
 
 
 def test_the_sample_shows_the_clash(tmp_path):

@@ -86,6 +86,17 @@ def test_an_absent_driver_is_assumed(tmp_path, venv):
     assert any("libcuda.so.1" in assumption for assumption in found["assumptions"])
 
 
+def test_an_installed_driver_without_its_unversioned_link(tmp_path, venv):
+    venv.package("gpu", needs=[library(tmp_path / "build/libcuda.so")])
+    assert report(venv.prefix).problems == []
+
+    driver = library(tmp_path / "driver/libcuda.so.1")
+    env = {"LD_LIBRARY_PATH": str(driver.parent)}
+    [error] = report(venv.prefix, env=env).of("error")
+    assert error["loader_message"] in run(venv.command("import gpu"), env).stderr
+    prove_fixes(error, venv.command("import gpu"), env, driver.parent)
+
+
 def test_modules_for_another_python(venv):
     module = venv.package("stale")
     module.rename(module.with_name("_native.cpython-36m-x86_64-linux-gnu.so"))

@@ -135,8 +135,9 @@ def test_ldconfig_was_not_run_again(tensorflow):
     assert check(tensorflow).problems == []
 
 
-def test_tensorflow_without_any_cuda_is_one_warning(tensorflow):
-    (tensorflow / "etc/ld.so.conf.d/cuda.conf").unlink()
+def test_tensorflow_without_its_cuda_is_one_warning(tensorflow):
+    for name in ("libcudart.so.10.1", "libcublas.so.10", "libcudnn.so.7.5.1"):
+        (tensorflow / CUDA / "lib64" / name).unlink()
     ldconfig(tensorflow)
     found = check(tensorflow)
     assert found.problems == [("warning", "library-not-found")]

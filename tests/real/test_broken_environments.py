@@ -62,7 +62,10 @@ def test_cudnn_8_8_over_torchs_8_7(torch_2_2, training):
 
 
 def test_torch_1_13_under_an_older_toolkit():
-    with downloads.venv("torch-1.13", "torch==1.13.1") as prefix, downloads.conda("cudatoolkit=11.2.2") as toolkit:
+    with (
+        downloads.venv("torch-1.13", "torch==1.13.1") as prefix,
+        downloads.conda("cudatoolkit=11.2.2") as toolkit,
+    ):
         env = {"LD_LIBRARY_PATH": f"{toolkit}/lib"}
         command = [prefix / "bin/python", "-c", "import torch"]
         [error] = report(prefix, env=env).of("error")

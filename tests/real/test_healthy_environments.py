@@ -1,10 +1,12 @@
 """Fresh installs give no error, and the simulated import loads the files that the real one does."""
 
 import os
+import re
 
 import downloads
 from cli import report
-from oracle import files_loaded_by
+from oracle import files_loaded_by, run
+from standins import library
 
 
 def own_files(prefix, paths):
@@ -39,8 +41,8 @@ def compare_import(prefix, modules, extra=()):
     assert wanted - libraries(wanted) <= checked
 
 
-def compare_training(prefix, training):
-    real = files_loaded_by([prefix / "bin/python", *training])
+def compare_training(prefix, training, env=None):
+    real = files_loaded_by([prefix / "bin/python", *training], env)
     simulated = report(prefix, "--import", "torch").loaded("import torch, then use the GPU")
     # These parts of cuDNN 9 load with the first graph, which takes a GPU.
     parts = {path for path in simulated if "libcudnn" in path}
@@ -61,11 +63,16 @@ def test_conda_forge():
         compare_import(prefix, ["numpy", "PIL.Image"])
 
 
-def test_torch_1_13(training):
+def test_torch_1_13(tmp_path, training):
     with downloads.venv("torch-1.13", "torch==1.13.1") as prefix:
         assert report(prefix).problems == []
         compare_import(prefix, ["torch"])
-        compare_training(prefix, training)
+
+        # Its cuDNN is linked against the driver, so a stand-in has to define what it calls.
+        parts = prefix.glob("lib/*/site-packages/nvidia/cudnn/lib/libcudnn_*")
+        calls = set(re.findall(r" U (cu[A-Z]\w+)", run(["nm", "-D", *parts]).stdout))
+        library(tmp_path / "libcuda.so", sorted(calls))
+        compare_training(prefix, training, {"LD_LIBRARY_PATH": str(tmp_path)})
 
 
 def test_torch_2_2(training):

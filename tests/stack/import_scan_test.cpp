@@ -46,6 +46,13 @@ TEST(ImportScan, SkipsWhatDoesNotRunAtImport) {
       ElementsAre("p.b"));
 }
 
+TEST(ImportScan, ANativeModuleThatIsImportedByNameMayFailUnnoticed) {
+  EXPECT_THAT(reached({{"p/__init__.py", "def f():\n  __import__(n for n in ['p._n', 'p._m'])"},
+                       {"p/_n.so", ""},
+                       {"p/_m.py", "import p.a"}}),
+              ElementsAre("p._n??"));
+}
+
 TEST(ImportScan, AChainIsAsCertainAsItsWeakestLink) {
   EXPECT_THAT(reached({{"p/__init__.py",
                         "try:\n  from . import m\nexcept OSError:\n  pass\nif x:\n  from . import b"},
