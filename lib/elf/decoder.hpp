@@ -44,7 +44,7 @@ class Fields {
       throw Damage("a table", "ends inside an entry");
     }
     T value;
-    std::memcpy(&value, bytes_.data(), sizeof value);
+    std::memcpy(&value, &bytes_.front(), sizeof value);
     bytes_.remove_prefix(sizeof value);
     return value;
   }

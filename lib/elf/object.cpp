@@ -74,7 +74,7 @@ std::string machine_name(const Header& header) {
     case EM_AARCH64:
       return "AArch64";
     case EM_ARM:
-      return "32-bit Arm";
+      return (header.flags & EF_ARM_ABI_FLOAT_SOFT) != 0 ? "soft-float 32-bit Arm" : "32-bit Arm";
     case EM_PPC64:
       return header.byte_order == ELFDATA2LSB ? "ppc64le" : "ppc64";
     case EM_PPC:

@@ -9,7 +9,6 @@ namespace {
 
 // The smallest on every machine, so that no file is refused for a larger one that its kernel may not use.
 constexpr std::uint64_t kPageSize = 4096;
-constexpr std::uint32_t kArmSoftFloat = 0x200;
 
 // The header as the loader reads it: in its own class and byte order, whatever the file says they are.
 struct RawHeader {
@@ -36,7 +35,7 @@ struct RawHeader {
   }
 
   bool is_for(const Machine& host) const {
-    return machine == host.number && !(machine == EM_ARM && (flags & kArmSoftFloat) != 0);
+    return machine == host.number && (machine != EM_ARM || (flags & EF_ARM_ABI_FLOAT_SOFT) == 0);
   }
   bool segments_fit(std::uint64_t file_size) const {
     return segments_offset <= file_size && segment_size * segment_count <= file_size - segments_offset;

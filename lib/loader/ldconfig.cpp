@@ -32,7 +32,7 @@ void read_configuration(const fs::View& view, const std::string& path, int depth
           read_configuration(view, included, depth + 1, read, directories);
         }
       }
-    } else if (!line.empty() && !(words.size() > 1 && words[0] == "hwcap")) {
+    } else if (!line.empty() && (words.size() == 1 || words[0] != "hwcap")) {
       // What follows an equals sign is a library type from the days of libc5.
       std::string_view directory = trim(line.substr(0, line.find('=')));
       while (directory.size() > 1 && directory.ends_with('/')) {

@@ -121,8 +121,10 @@ bool Linkage::is_usable(const elf::Symbol& symbol, Relocation kind) const {
 
 bool Linkage::is_exported(const elf::Symbol& symbol) const {
   const unsigned binding = symbol.binding();
-  return (binding == STB_GLOBAL || binding == STB_WEAK || binding == STB_GNU_UNIQUE) &&
-         !(traits_.ignores_hidden_definitions && !traits_.musl && is_hidden(symbol));
+  if (traits_.ignores_hidden_definitions && !traits_.musl && is_hidden(symbol)) {
+    return false;
+  }
+  return binding == STB_GLOBAL || binding == STB_WEAK || binding == STB_GNU_UNIQUE;
 }
 
 // Most references of a C++ library are to its own symbols, and this spares hashing their long names.

@@ -79,6 +79,10 @@ bool Machine::is_x86_64() const { return number == EM_X86_64; }
 std::span<const Machine> all_machines() { return kMachines; }
 
 const Machine* find_machine(const elf::Header& header) {
+  // It has a loader and cache entries of its own, and the table describes the hard-float ones.
+  if (header.machine == EM_ARM && (header.flags & EF_ARM_ABI_FLOAT_SOFT) != 0) {
+    return nullptr;
+  }
   for (const Machine& machine : kMachines) {
     if (machine.number == header.machine && machine.elf_class == header.elf_class &&
         machine.byte_order == header.byte_order) {

@@ -189,9 +189,9 @@ class Relocator {
   void check_protected(std::uint32_t reference, const Request& request, const Resolution& found) {
     const elf::Symbol& own = linkage_.symbol_of(reference);
     const bool is_copy = request.kind == Relocation::copy;
+    const bool is_plt_address = request.kind == Relocation::plt && own.value != 0 && !own.is_defined();
     if (!state_.traits().warns_of_protected_symbols || id_ != kProgram ||
-        found.symbol->visibility() != STV_PROTECTED ||
-        !(is_copy || (request.kind == Relocation::plt && own.value != 0 && !own.is_defined()))) {
+        found.symbol->visibility() != STV_PROTECTED || (!is_copy && !is_plt_address)) {
       return;
     }
     const std::string& definer = state_.name_of(found.provider);

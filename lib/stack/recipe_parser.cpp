@@ -1,6 +1,10 @@
 // Reads a recipe file. A misspelt key is an error, since a step that is silently dropped would give a clean
 // verdict on something not analysed.
 #define TOML_ENABLE_FORMATTERS 0
+// Bad input reaches some of toml++'s assertions just before the check that reports it. They would abort, or
+// under NDEBUG become assumptions that the optimiser may act on.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_assert(true)
 #include <fmt/core.h>
 #include <toml++/toml.h>
 

@@ -1,4 +1,4 @@
-// An ELF file's tables, and all that the simulator does with them: as a library, a program and a loader.
+// An ELF file's tables, and all that the simulator does with them, as a library and as a program.
 #include <cstdint>
 #include <cstdlib>
 #include <string>

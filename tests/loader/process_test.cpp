@@ -161,7 +161,11 @@ TEST(Process, WhatCannotBeSimulatedIsAnError) {
   target.files().add_file("/odd",
                           test::write_elf(program, test::machine_numbered(EM_X86_64), "/usr/lib/libc.so.6"));
   target.files().add_file("/arm.so", test::write_elf({}, test::machine_numbered(EM_AARCH64)));
-  const std::pair<std::string, std::string> cases[] = {{"/none", "No such file"},
+  std::string soft_float = test::write_elf({}, test::machine_numbered(EM_ARM));
+  soft_float[offsetof(Elf32_Ehdr, e_flags) + 1] = EF_ARM_ABI_FLOAT_SOFT >> 8;
+  target.files().add_file("/soft.so", soft_float);
+  const std::pair<std::string, std::string> cases[] = {{"/soft.so", "soft-float 32-bit Arm is not simulated"},
+                                                       {"/none", "No such file"},
                                                        {"/folder", "Is a directory"},
                                                        {"/text", "not an ELF file"},
                                                        {"/x.o", "neither a program"},

@@ -41,6 +41,7 @@ TEST(Recipes, AMistakeNamesTheFileTheLineAndTheCause) {
       {"", "r.toml:1: a recipe file starts with"},
       {"format = 2", "r.toml:1: this elfcheck reads recipe format 1 only"},
       {"format = 1\n[[", "r.toml:2: "},
+      {"format = 1\n[[\npackage]]", "r.toml:2: "},
       {"format = 1\npackage = 3", "r.toml:2: 'package' must be a list of tables"},
       {package, "'steps' is missing"},
       {package + "steps = [{ opne = 'x' }]", "r.toml:4: unknown key 'opne'"},
