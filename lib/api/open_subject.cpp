@@ -130,6 +130,11 @@ Subject open_subject(Options& options, const Control& control) {
   Paths paths = options.targets;
   std::vector<WheelFile> wheels = take_wheels(outer, paths);
 
+  for (std::size_t i = 1; i < paths.size(); ++i) {
+    if (is_archive(outer, paths[i])) {
+      throw Failure(paths[i] + ": only the first target can be an image or a snapshot");
+    }
+  }
   const auto input = paths.empty() ? std::nullopt : open_archive(outer, paths[0], on_host, control);
   if (input && input->kind == ArchiveInput::Kind::snapshot) {
     if (options.targets.size() > 1) {

@@ -8,6 +8,9 @@ import downloads
 import pytest
 from images import Image, elfcheck
 
+# Training makes none of cuDNN's version checks, so one that fails must not end the script before the clash.
+PAST_VERSION_CHECKS = "import runpy, sys; sys.exit = print; sys.argv.pop(0); runpy.run_path(sys.argv[0])"
+
 
 @pytest.fixture(scope="module")
 def torch():
@@ -28,7 +31,12 @@ def test_image_gives_the_error_of_a_chroot_and_a_fix_that_works_there(torch, cud
         image.add(cudnn, "/usr/local/cuda/lib64")
         for path in training:
             image.add(path, f"/app/{path.name}")
-        command = ["/opt/venv/bin/python", *(f"/app/{path.name}" for path in training)]
+        command = [
+            "/opt/venv/bin/python",
+            "-c",
+            PAST_VERSION_CHECKS,
+            *(f"/app/{path.name}" for path in training),
+        ]
         image.configure(command, "LD_LIBRARY_PATH=/usr/local/cuda/lib64")
 
         error = elfcheck(image.layout).findings("error")[0]
@@ -43,7 +51,7 @@ def test_image_gives_the_error_of_a_chroot_and_a_fix_that_works_there(torch, cud
         assert fix["verified"] and fix["command"].startswith("ENV ")
         image.configure(command, *(f"{name}={value or ''}" for name, value in fix["env"].items()))
         fixed = image.start(with_proc=True)
-        assert fixed.returncode == 0, fixed.stderr
+        assert (fixed.returncode, fixed.stdout) == (0, ""), fixed.stderr
         assert elfcheck(image.layout).findings("error") == []
     finally:
         shutil.rmtree(tmp_path)

@@ -84,6 +84,14 @@ TEST_F(Targets, ALinkInALayoutDoesNotLeadOutOfIt) {
   EXPECT_THAT(refusal({.targets = {"@layout"}}), HasSubstr("missing from the archive"));
 }
 
+TEST_F(Targets, AnImageAfterAnotherTargetIsRefusedAsSuch) {
+  disk.write("image.tar", tar(oci_layout({application()})));
+  disk.write("a.so", kElf);
+  EXPECT_EQ(refusal({.targets = {"@a.so", "@image.tar"}}),
+            "@image.tar: only the first target can be an image or a snapshot");
+  EXPECT_THAT(refusal({.targets = {"@image.tar", "@image.tar"}}), HasSubstr("only the first target"));
+}
+
 TEST_F(Targets, ARemoteReferenceGetsTheCommandThatSavesIt) {
   EXPECT_THAT(refusal({.targets = {"docker://example.org/app:1"}}),
               HasSubstr("skopeo copy docker://example.org/app:1 oci-archive:"));

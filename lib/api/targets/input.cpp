@@ -157,6 +157,10 @@ std::optional<ArchiveInput> open_archive(const fs::View& view, const std::string
   return std::nullopt;
 }
 
+bool is_archive(const fs::View& view, const std::string& path) {
+  return open_path(view, path, false).has_value();
+}
+
 bool is_wheel(const fs::View& view, const std::string& path) {
   const auto start = view.read_start(path, 4);
   return start && archive::is_zip(*start);

@@ -31,6 +31,8 @@ struct ArchiveInput {
 std::optional<ArchiveInput> open_archive(const fs::View& view, const std::string& target, bool on_host,
                                          const Control& control);
 
+/// Whether open_archive would take this existing path.
+bool is_archive(const fs::View& view, const std::string& path);
 bool is_wheel(const fs::View& view, const std::string& path);
 
 archive::ReadOptions read_options(const Options& options);
