@@ -39,7 +39,13 @@ std::vector<std::string> other_copies(const Analysis& analysis, const std::strin
                                       const std::string& path) {
   std::vector<std::string> copies = analysis.catalog.copies_of(analysis.view(), fs::name_of(name));
   std::erase_if(copies, [&](const std::string& copy) {
-    return !path.empty() && analysis.view().same_file(copy, path);
+    if (path.empty() || analysis.view().same_file(copy, path)) {
+      return !path.empty();
+    }
+    // A library for another machine was never a rival.
+    const elf::Object* chosen = analysis.store().find(analysis.view(), path);
+    const elf::Object* other = analysis.store().find(analysis.view(), copy);
+    return chosen != nullptr && other != nullptr && !chosen->header.same_machine(other->header);
   });
   return copies;
 }

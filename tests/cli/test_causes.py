@@ -1,6 +1,7 @@
 """Near misses, and `why`."""
 
 import json
+from pathlib import Path
 
 import pytest
 from cli import elfcheck, report
@@ -147,6 +148,18 @@ def test_why_a_symbol_mangled_or_not(shadowed, name):
         (old, "absent"),
         (new, "lost"),
     ]
+
+
+def test_a_copy_for_another_machine_is_not_shadowed(shadowed):
+    arguments, _, new = shadowed
+
+    def rivals():
+        return [file.get("shadowed") for file in report(*arguments)["scenarios"][0]["loaded"]][1]
+
+    assert rivals() == [new]
+    whole = Path(new).read_bytes()
+    write(Path(new), whole[:18] + b"\xb7\0" + whole[20:])
+    assert rivals() is None
 
 
 def test_why_something_that_nothing_asks_for(shadowed):
