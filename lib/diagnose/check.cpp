@@ -4,6 +4,7 @@
 
 #include "diagnose/causes.hpp"
 #include "diagnose/commands.hpp"
+#include "diagnose/deferred_plans.hpp"
 #include "diagnose/import_order.hpp"
 #include "diagnose/outcome.hpp"
 #include "diagnose/scenario.hpp"
@@ -101,7 +102,10 @@ Faults faults_from(const std::vector<Finding>& findings) {
 }  // namespace
 
 Outcome::Outcome(Analysis& analysis) : simulation(analysis, analysis.world) {
-  run_new_plans(analysis, *this);
+  DeferredPlans deferred(analysis);
+  do {
+    run_new_plans(analysis, *this);
+  } while (deferred.add_unloaded(runs));
   plan_import_pairs(analysis, runs, faults_by_run);
   run_new_plans(analysis, *this);
 }

@@ -41,7 +41,7 @@ void Owners::add_distribution(const Distribution& distribution) const {
                                  distribution.metadata_path, from_conda ? nullptr : &distribution});
   for (const RecordedLibrary& library : distribution.libraries) {
     // Of two wheels that claim a path, the one whose file is there owns it.
-    if (const auto [entry, is_new] = by_path_.try_emplace(library.path, &owner); !is_new) {
+    if (const auto [entry, is_new] = by_pip_.try_emplace(library.path, &owner); !is_new) {
       if (const auto node = view_.resolve(library.path); node && node->status.size == library.size) {
         entry->second = &owner;
       }
@@ -66,7 +66,7 @@ void Owners::read_conda(const std::string& prefix) const {
     const std::string_view list = std::string_view(*text).substr(files, text->find(']', files) - files);
     for (const std::string_view path : split(list, "\"")) {
       if (may_be_elf(path)) {
-        by_path_.try_emplace(fs::join_path(prefix, path), &owner);
+        by_conda_.try_emplace(fs::join_path(prefix, path), &owner);
       }
     }
   }
@@ -83,7 +83,7 @@ void Owners::read_dpkg() const {
     const auto text = view_.read(record);
     for (const std::string_view path : split(text ? *text : std::string_view(), "\n")) {
       if (!path.starts_with("/usr/share/") && !path.starts_with("/usr/include/") && may_be_elf(path)) {
-        by_path_.try_emplace(std::string(trim(path)), &owner);
+        by_dpkg_.try_emplace(std::string(trim(path)), &owner);
       }
     }
   }
@@ -106,10 +106,10 @@ void Owners::read_databases_above(const std::string& path) const {
 
 const Owner* Owners::look_up(const std::string& path) const {
   const std::string real = view_.real_path(path);
-  const auto find = [&]() -> const Owner* {
+  const auto find = [&](const StringMap<const Owner*>& by_path) -> const Owner* {
     // With a merged /usr, dpkg may know a file by either of its names.
     for (const std::string& name : {real, path, real.starts_with("/usr/") ? real.substr(4) : real}) {
-      if (const auto found = by_path_.find(name); found != by_path_.end()) {
+      if (const auto found = by_path.find(name); found != by_path.end()) {
         return found->second;
       }
     }
@@ -117,13 +117,18 @@ const Owner* Owners::look_up(const std::string& path) const {
   };
   read_databases_above(path);
   read_databases_above(real);
+  for (const Owner* owner : {find(by_pip_), find(by_conda_)}) {
+    if (owner != nullptr) {
+      return owner;
+    }
+  }
   const bool in_system = real.starts_with("/usr/") || real.starts_with("/lib") || real.starts_with("/opt/") ||
                          real.starts_with("/bin/") || real.starts_with("/sbin/");
-  if (find() == nullptr && in_system && !dpkg_read_) {
+  if (in_system && !dpkg_read_) {
     dpkg_read_ = true;
     read_dpkg();
   }
-  return find();
+  return in_system ? find(by_dpkg_) : nullptr;
 }
 
 const Owner* Owners::of(const std::string& path) const {

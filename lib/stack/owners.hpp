@@ -44,7 +44,10 @@ class Owners {
   mutable std::mutex mutex_;
   mutable std::deque<Owner> owners_;
   mutable std::deque<Distribution> stray_distributions_;
-  mutable StringMap<const Owner*> by_path_;
+  // One for each kind of database, so that who wins does not depend on which was read first.
+  mutable StringMap<const Owner*> by_pip_;
+  mutable StringMap<const Owner*> by_conda_;
+  mutable StringMap<const Owner*> by_dpkg_;
   mutable StringMap<const Owner*> answers_;
   mutable StringSet folders_read_;
   mutable bool dpkg_read_ = false;

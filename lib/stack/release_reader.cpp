@@ -167,12 +167,12 @@ KnownRelease ReleaseReader::find(const fs::View& view, const std::string& path) 
 
 KnownRelease ReleaseReader::of(const fs::View& view, const std::string& path) const {
   const std::string real = view.real_path(path);
+  // A link into a package cache may lead to a name that tells nothing.
+  const bool keeps_name = library_stem(fs::name_of(real)) == library_stem(fs::name_of(path));
   const std::scoped_lock lock(mutex_);
-  const auto [entry, is_new] = by_real_path_.try_emplace(real);
+  const auto [entry, is_new] = by_path_.try_emplace(keeps_name ? real : view.tidy(path));
   if (is_new) {
-    // A link into a package cache may lead to a name that tells nothing.
-    const bool keeps_name = library_stem(fs::name_of(real)) == library_stem(fs::name_of(path));
-    entry->second = find(view, keeps_name ? real : view.tidy(path));
+    entry->second = find(view, entry->first);
   }
   return entry->second;
 }

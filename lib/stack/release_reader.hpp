@@ -38,7 +38,7 @@ class ReleaseReader {
   const Recipes& recipes_;
   const Owners& owners_;
   mutable std::mutex mutex_;
-  mutable StringMap<KnownRelease> by_real_path_;
+  mutable StringMap<KnownRelease> by_path_;
 };
 
 }  // namespace elfcheck::stack

@@ -103,3 +103,17 @@ def test_no_program_of_this_machine_gets_a_false_error():
     for error in found.of("error"):
         real = run(["ldd", "-r", os.path.realpath(error["scenario"])])
         assert "not found" in real.stdout + real.stderr or "undefined" in real.stdout, error["message"]
+
+
+@pytest.mark.parametrize("last_needs", ["libm.so.6", "lib0000.so", "lib9999.so"])
+def test_a_long_chain_is_loaded_once_not_from_each_link(tmp_path, last_needs):
+    after = library(tmp_path / "build/libNEXT.so", flags=["-nostdlib"])
+    template = library(tmp_path / "build/libSELF.so", needs=[after], flags=["-nostdlib"]).read_bytes()
+    names = [f"lib{number:04}.so" for number in range(2000)]
+    for name, needed in zip(names, [*names[1:], last_needs], strict=True):
+        linked = template.replace(b"libSELF.so", name.encode())
+        write(tmp_path / "chain" / name, linked.replace(b"libNEXT.so", needed.encode().ljust(10, b"\0")))
+    found = report(tmp_path / "chain")
+    [scenario] = found["scenarios"]
+    assert set(names) <= {file["name"] for file in scenario["loaded"]}
+    assert found.problems == ([("error", "library-not-found")] if last_needs == "lib9999.so" else [])
