@@ -1,12 +1,14 @@
 // Snapshots come from strangers. The format allows an uncompressed body, so mutations reach the records, and
-// whatever decodes is analysed as well.
+// whatever decodes is loaded as well.
 #include <cstdint>
 #include <cstdlib>
 #include <string>
+#include <utility>
 
 #include "archive/snapshot_format.hpp"
-#include "elfcheck/elfcheck.hpp"
 #include "fs/memory.hpp"
+#include "fs/walk.hpp"
+#include "loader/process.hpp"
 #include "support/failure.hpp"
 
 namespace {
@@ -20,6 +22,18 @@ archive::Snapshot decode(const std::string& bytes) {
                                        .kept_in_scratch = 0}},
                            control);
   return archive::decode_snapshot(*archive::file_stream(fs::memory_file(bytes)), reading);
+}
+
+void load_every_file(archive::Snapshot snapshot) {
+  const auto view = std::make_shared<fs::View>(
+      archive::replay(std::make_shared<archive::Snapshot>(std::move(snapshot)), "snapshot"));
+  const loader::System system(view, std::make_shared<elf::Store>());
+  fs::walk(*view, "/", {}, [&](const std::string& path, const DirectoryEntry& /*entry*/) {
+    if (system.store().find(*view, path) != nullptr) {
+      loader::Process::exec(system, path, {});
+    }
+    return true;
+  });
 }
 
 }  // namespace
@@ -38,13 +52,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     std::abort();
   }
 
-  const auto files = std::make_shared<fs::MemoryFileSystem>();
-  files->add_file("/snapshot", bytes);
-  const Result<Report> report = check({.targets = {"/snapshot"}, .filesystem = files, .jobs = 1});
-  if (report) {
-    render(*report);
-  } else if (report.error().message.starts_with("internal error")) {
-    std::abort();
+  try {
+    load_every_file(std::move(snapshot));
+  } catch (const Failure&) {
+    return 0;
   }
   return 0;
 }
