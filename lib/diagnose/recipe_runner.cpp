@@ -313,11 +313,11 @@ std::vector<std::string> names_for_part(const stack::Dispatcher& dispatcher, con
 }
 
 void run_dispatcher(const Analysis& analysis, Run& run, ObjectId id, const stack::Dispatcher& dispatcher) {
-  const stack::Release release =
-      dispatcher.suffixes.empty()
-          ? stack::Release()
-          : analysis.releases->of(run.process->system().view(), run.path_of(id)).release;
+  const stack::Release release = analysis.releases->of(run.process->system().view(), run.path_of(id)).release;
   for (const RecipeStep& step : dispatcher.steps) {
+    if (!step.releases.holds(release)) {
+      continue;
+    }
     Opened opened = open_first(run, names_for_part(dispatcher, step, release), step, id);
     const bool succeeded = opened.step.succeeded;
     if (succeeded || step.need != Need::optional) {

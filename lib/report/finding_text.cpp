@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t kShown = 3;
 constexpr std::size_t kLabelWidth = 11;
+constexpr std::size_t kLongName = 100;
 constexpr std::size_t kMaxDemangled = 240;
 
 Terminal& field(Terminal& out, std::string_view label) {
@@ -42,7 +43,10 @@ void write_message(Terminal& out, const Finding& finding) {
 }
 
 void write_symbols(Terminal& out, const Finding& finding) {
-  const std::size_t shown = shown_of(out, finding.symbols.size());
+  // One long C++ name already takes several lines of the screen.
+  const bool is_long =
+      !out.is_verbose() && !finding.symbols.empty() && finding.symbols[0].demangled.size() > kLongName;
+  const std::size_t shown = is_long ? 1 : shown_of(out, finding.symbols.size());
   for (std::size_t i = 0; i < shown; ++i) {
     const MissingSymbol& symbol = finding.symbols[i];
     const std::string_view label = i > 0 ? "" : finding.symbols.size() == 1 ? "symbol" : "symbols";
@@ -115,10 +119,13 @@ void write_fixes(Terminal& out, const Finding& finding) {
 
 void write_finding(Terminal& out, const Finding& finding, bool in_brief) {
   out.put(fmt::format("{}[{}]", name_of(finding.severity), finding.code), ink_of(finding.severity));
-  out.line(": " + finding.message, Ink::bold);
+  out.put(": " + finding.message, Ink::bold);
   if (out.is_quiet() || (finding.severity == Severity::note && !out.is_verbose())) {
+    const bool says_where = finding.scenario.empty() || contains(finding.message, finding.scenario);
+    out.line(says_where ? "" : " (" + finding.scenario + ")", Ink::faint);
     return;
   }
+  out.line();
   if (in_brief) {
     write_message(out, finding);
     out.gap();

@@ -184,12 +184,23 @@ def test_an_extension_built_for_another_torch(venv):
 def test_cudnn_9_takes_a_foreign_optional_part(tmp_path, venv):
     wheel = venv.site / "nvidia/cudnn/lib"
     dispatcher = nvidia_library(wheel / "libcudnn.so.9")
-    for part in ("graph", "ops", "cnn", "adv"):
+    for part in (
+        "graph",
+        "ops",
+        "cnn",
+        "adv",
+        "heuristic",
+        "engines_precompiled",
+        "engines_runtime_compiled",
+    ):
         nvidia_library(wheel / f"libcudnn_{part}.so.9", source=f"int cudnn_{part}_version = 0x90100;")
     torch(venv, "2.4.0", "12.1", [dispatcher], requires=["nvidia-cudnn-cu12==9.1.0.70"])
-    assert report(venv.prefix, "--ignore", "mixed-releases:/usr/*").problems == []
-
     foreign = tmp_path / "cuda/lib64"
+    # A part that only later releases open is not loaded, whoever has it.
+    nvidia_library(foreign / "libcudnn_engines_tensor_ir.so.9.28.1", soname="libcudnn_engines_tensor_ir.so.9")
+    os.symlink("libcudnn_engines_tensor_ir.so.9.28.1", foreign / "libcudnn_engines_tensor_ir.so.9")
+    assert report(venv.prefix, "--library-path", foreign).problems == []
+
     nvidia_library(foreign / "libcudnn_heuristic.so.9.8.0", soname="libcudnn_heuristic.so.9")
     os.symlink("libcudnn_heuristic.so.9.8.0", foreign / "libcudnn_heuristic.so.9")
     assert report(venv.prefix, "--library-path", foreign).problems == [("error", "mixed-releases")]

@@ -22,6 +22,11 @@ def test_no_target_means_the_active_environment(tmp_path, venv):
         assert error["loader_message"] in run(venv.command("import broken")).stderr
 
 
+def test_an_environments_interpreter_stands_for_the_environment(tmp_path, venv):
+    venv.package("broken", needs=[missing_library(tmp_path)])
+    assert report(venv.python).problems == [("error", "library-not-found")]
+
+
 def test_a_copied_site_packages_needs_no_interpreter(tmp_path, venv):
     venv.package("fine", calls=["cos"])
     assert run(venv.command("import fine")).returncode == 0

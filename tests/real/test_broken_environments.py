@@ -7,7 +7,7 @@ import downloads
 import pytest
 from cli import report, verified
 from oracle import prove_fixes, run
-from standins import nvidia_library
+from standins import driver_for, nvidia_library
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +34,7 @@ def test_cudnn_8_9_7_over_torchs_8_9_2(torch_2_2, training):
     assert "pip uninstall nvidia-cudnn-cu12" in verified(error)[-1]["command"]
 
 
-def test_cudnn_8_8_over_torchs_8_7(torch_2_2, training):
+def test_cudnn_8_8_over_torchs_8_7(tmp_path, torch_2_2, training):
     """torch's build for CUDA 11.8 is not on PyPI, so the one for 12.1 is given that build's cuDNN and pin."""
     with (
         downloads.wheel("nvidia-cudnn-cu11==8.7.0.84") as own,
@@ -56,7 +56,9 @@ def test_cudnn_8_8_over_torchs_8_7(torch_2_2, training):
             (site / "nvidia/cublas/lib" / library.name).symlink_to(library)
         for library in site.glob("nvidia/cublas/lib/*.so.11"):
             (site / "nvidia/cudnn/lib" / library.name).symlink_to(library)
-        error = judge_cudnn_clash(prefix, f"{system}/nvidia/cudnn/lib:{site}/nvidia/cublas/lib", training)
+        driver_for(tmp_path, own.glob("nvidia/cudnn/lib/libcudnn_*"))
+        folders = f"{system}/nvidia/cudnn/lib:{site}/nvidia/cublas/lib:{tmp_path}"
+        error = judge_cudnn_clash(prefix, folders, training)
     assert error["symbol"] == "_ZN10cask_cudnn2kr8isAmpereEPNS0_5spa_tERKi"
     assert error["program_message"].endswith("GET was unable to find an engine to execute this computation")
 

@@ -1,12 +1,11 @@
 """Fresh installs give no error, and the simulated import loads the files that the real one does."""
 
 import os
-import re
 
 import downloads
 from cli import report
-from oracle import files_loaded_by, run
-from standins import library
+from oracle import files_loaded_by
+from standins import driver_for
 
 
 def own_files(prefix, paths):
@@ -68,10 +67,7 @@ def test_torch_1_13(tmp_path, training):
         assert report(prefix).problems == []
         compare_import(prefix, ["torch"])
 
-        # Its cuDNN is linked against the driver, so a stand-in has to define what it calls.
-        parts = prefix.glob("lib/*/site-packages/nvidia/cudnn/lib/libcudnn_*")
-        calls = set(re.findall(r" U (cu[A-Z]\w+)", run(["nm", "-D", *parts]).stdout))
-        library(tmp_path / "libcuda.so", sorted(calls))
+        driver_for(tmp_path, prefix.glob("lib/*/site-packages/nvidia/cudnn/lib/libcudnn_*"))
         compare_training(prefix, training, {"LD_LIBRARY_PATH": str(tmp_path)})
 
 

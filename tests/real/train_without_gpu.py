@@ -25,6 +25,6 @@ else:
     cudnn.cudnnOpsInferVersionCheck()
     if torch.__version__ >= "2.1":
         open_as_libtorch_cuda(b"libcudnn_cnn_infer.so.8")
-for part in parts:
-    if getattr(cudnn, f"cudnn{part}VersionCheck")() != 0:
-        sys.exit(f"cudnn{part}VersionCheck failed")
+# Training does not stop at a part of another release, as these checks would, so all are made.
+failed = [part for part in parts if getattr(cudnn, f"cudnn{part}VersionCheck")() != 0]
+sys.exit(f"version checks failed: {failed}" if failed else 0)

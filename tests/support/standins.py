@@ -1,11 +1,12 @@
 """Tiny libraries and Python environments with the names and linkage of real ones."""
 
 import os
+import re
 import subprocess
 import sysconfig
 from pathlib import Path
 
-from oracle import PYTHON
+from oracle import PYTHON, run
 
 EXTENSION_SUFFIX = sysconfig.get_config_var("EXT_SUFFIX")
 
@@ -58,6 +59,12 @@ def program(path, calls=(), needs=(), *, flags=(), **options):
 
 def nvidia_library(path, *arguments, **options):
     return library(path, *arguments, runpath="$ORIGIN", flags=[VERSIONED], **options)
+
+
+def driver_for(folder, users):
+    """cuDNN before 8.8 is linked against the driver, so it loads only if something defines what it calls."""
+    calls = set(re.findall(r" U (cu[A-Z]\w+)", run(["nm", "-D", *users]).stdout))
+    (folder / "libcuda.so").symlink_to(library(folder / "libcuda.so.1", sorted(calls)))
 
 
 def write(path, text):

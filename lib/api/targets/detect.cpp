@@ -106,7 +106,10 @@ std::vector<Target> detect_targets(const fs::View& view, const std::string& path
     throw Failure(path + ": not a regular file or a folder");
   }
   require_elf(view, path);
-  if (!options.imports.empty() &&
+  // Whoever names an environment's own interpreter asks about the environment.
+  const std::string prefix(fs::parent_of(fs::parent_of(absolute)));
+  const bool has_environment = view.exists(prefix + "/pyvenv.cfg") || view.exists(prefix + "/conda-meta");
+  if ((!options.imports.empty() || (has_environment && options.dlopen.empty())) &&
       (is_python_name(fs::name_of(absolute)) || is_python_name(fs::name_of(node->real_path)))) {
     return {{.kind = Target::Kind::python_environment, .path = absolute}};
   }
