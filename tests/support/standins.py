@@ -1,12 +1,13 @@
 """Tiny libraries and Python environments with the names and linkage of real ones."""
 
+import mmap
 import os
 import re
 import subprocess
 import sysconfig
 from pathlib import Path
 
-from oracle import PYTHON, run
+from oracle import PYTHON
 
 EXTENSION_SUFFIX = sysconfig.get_config_var("EXT_SUFFIX")
 
@@ -63,7 +64,11 @@ def nvidia_library(path, *arguments, **options):
 
 def driver_for(folder, users):
     """cuDNN before 8.8 is linked against the driver, so it loads only if something defines what it calls."""
-    calls = set(re.findall(r" U (cu[A-Z]\w+)", run(["nm", "-D", *users]).stdout))
+    calls = set()
+    for path in users:
+        # Some it takes with dlsym, so every such string counts.
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as contents:
+            calls.update(name.decode() for name in re.findall(rb"\0(cu[A-Z]\w+)(?=\0)", contents))
     (folder / "libcuda.so").symlink_to(library(folder / "libcuda.so.1", sorted(calls)))
 
 
