@@ -43,7 +43,8 @@ struct Blob {
 
 // The largest go first, so that none of them is left to run alone at the end.
 void read_blobs(std::vector<Blob*> blobs, const Bundle& bundle, const Manifest& manifest, Reading& reading) {
-  std::ranges::stable_sort(blobs, std::greater(), &Blob::size);
+  std::ranges::sort(blobs, std::greater(),
+                    [](const Blob* blob) { return std::pair(blob->size, blob->layer); });
   std::atomic<std::size_t> next = 0;
   reading.control().for_each(std::min(blobs.size(), kMaxLayersAtOnce), [&](std::size_t /*worker*/) {
     for (std::size_t index = next++; index < blobs.size(); index = next++) {

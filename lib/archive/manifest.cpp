@@ -174,7 +174,8 @@ class ManifestReader {
       return std::nullopt;
     }
     // One large document may be listed many times.
-    if ((loaded_ += text->size()) > 8 * limits_.json_size) {
+    loaded_ += text->size();
+    if (loaded_ > 8 * limits_.json_size) {
       throw Failure(fmt::format("more JSON than the limit of {} MiB", 8 * limits_.json_size / kMiB));
     }
     Hasher hasher(digest);

@@ -180,8 +180,10 @@ void MergedTree::remove_older(Node& folder, const std::string& folder_path, std:
 
 void MergedTree::note_removal(const Node& node, const std::string& path) {
   // One entry may imply hundreds of folders, each with a long path.
-  if ((removed_bytes_ += path.size()) > limits_.name_bytes) {
-    throw Failure(fmt::format("the names of the entries exceed the limit of {} MiB", limits_.name_bytes / kMiB));
+  removed_bytes_ += path.size();
+  if (removed_bytes_ > limits_.name_bytes) {
+    throw Failure(
+        fmt::format("the names of the entries exceed the limit of {} MiB", limits_.name_bytes / kMiB));
   }
   removed_by_.insert_or_assign(path, layers_.size() - 1);
   for (const auto& [name, child] : node.children) {

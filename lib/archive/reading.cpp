@@ -16,7 +16,8 @@ void Reading::count_entry(std::size_t name_size) {
   if (++entries_ > limits().entries) {
     throw Failure(fmt::format("more entries than the limit of {}", limits().entries));
   }
-  if ((name_bytes_ += name_size) > limits().name_bytes) {
+  name_bytes_ += name_size;
+  if (name_bytes_ > limits().name_bytes) {
     throw Failure(
         fmt::format("the names of the entries exceed the limit of {} MiB", limits().name_bytes / kMiB));
   }

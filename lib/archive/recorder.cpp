@@ -29,7 +29,8 @@ void blank_code_and_data(std::string& bytes, const std::string& path) {
   const auto object = elf::read_in_place(*original, {});
   for (const elf::Segment& segment : object->segments) {
     if (segment.type == PT_LOAD && segment.offset < bytes.size()) {
-      std::fill_n(&bytes[segment.offset], std::min<std::uint64_t>(segment.file_size, bytes.size() - segment.offset), '\0');
+      std::fill_n(&bytes[segment.offset],
+                  std::min<std::uint64_t>(segment.file_size, bytes.size() - segment.offset), '\0');
     }
   }
   for (const Range& range : tables.ranges) {
@@ -67,9 +68,10 @@ Recorder::Recorder(std::shared_ptr<const FileSystem> original) : original_(std::
 
 // The first answer stands, so that the analysis sees what the snapshot will say even if the target changes.
 template <typename Answer>
-Answer Recorder::note(std::map<std::string, Answer>& answers, const std::string& path, Answer answer) const {
+Answer Recorder::note(std::map<std::string, Answer>& answers, const std::string& path,
+                      const Answer& answer) const {
   const std::lock_guard lock(mutex_);
-  return answers.try_emplace(path, std::move(answer)).first->second;
+  return answers.try_emplace(path, answer).first->second;
 }
 
 IoResult<FileStatus> Recorder::status(const std::string& path) const {

@@ -25,7 +25,7 @@ class Recorder final : public FileSystem {
   class OpenFile;
 
   template <typename Answer>
-  Answer note(std::map<std::string, Answer>& answers, const std::string& path, Answer answer) const;
+  Answer note(std::map<std::string, Answer>& answers, const std::string& path, const Answer& answer) const;
 
   std::shared_ptr<const FileSystem> original_;
   mutable std::mutex mutex_;

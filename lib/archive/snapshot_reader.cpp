@@ -8,7 +8,7 @@
 #include "archive/failure_context.hpp"
 #include "archive/snapshot_format.hpp"
 #include "archive/snapshot_syntax.hpp"
-#include "fs/path.hpp"
+#include "fs/memory.hpp"
 
 namespace elfcheck::archive {
 namespace {
@@ -41,7 +41,7 @@ std::string unescape(std::string_view field) {
   for (std::size_t i = 0; i < field.size() && field != "%"; ++i) {
     auto byte = static_cast<unsigned char>(field[i]);
     if (byte == '%') {
-      const std::string_view digits = field.substr(i + 1, 2);
+      const std::string digits(field.substr(i + 1, 2));
       if (digits.size() != 2 ||
           std::from_chars(digits.data(), digits.data() + 2, byte, 16).ptr != digits.data() + 2) {
         throw Failure("a bad escape");
@@ -155,6 +155,7 @@ class Reader {
     const auto [file, added] = snapshot_.files.try_emplace({kSnapshotDevice, parse_number(fields[1])});
     file_ = &file->second;
     file_->size = parse_number(fields[2]);
+    file_->packed = fs::memory_file({});
     file_->has_tables = fields[3] == "tables";
     if (!added || file_->size > reading_.limits().file_size) {
       throw Failure("a file that is repeated, or larger than the limit");

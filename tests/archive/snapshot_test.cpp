@@ -72,7 +72,8 @@ TEST_F(Snapshot, HoldsTheTablesOfALibraryAndRefusesItsOtherBytes) {
 }
 
 TEST_F(Snapshot, LeavesOutCodeAndDataEvenIfAllOfALibraryWasRead) {
-  files->add_file("/lib.so", compile_library(R"(char data[3][9000] = {"", "trade secret"}; static int hidden_name;)"));
+  files->add_file("/lib.so",
+                  compile_library(R"(char data[3][9000] = {"", "trade secret"}; static int hidden_name;)"));
   ASSERT_TRUE(contains(*home.read("/lib.so"), "trade secret"));
   const fs::View away = replayed();
   EXPECT_FALSE(contains(*away.read("/lib.so"), "trade secret"));
@@ -90,6 +91,12 @@ TEST_F(Snapshot, NoTruncatedOrAlteredFileIsAccepted) {
   std::string altered = whole;
   altered[altered.size() - 10] ^= 4;
   EXPECT_THROW(decode(altered), Failure);
+}
+
+TEST(SnapshotFormat, AFileWithoutABytesRecordHoldsNone) {
+  const archive::Snapshot snapshot =
+      decode("elfcheck-snapshot 1\nstatus /a file 0 4 1\nfile 1 4 tables\nend\n");
+  EXPECT_TRUE(decode(archive::encode_snapshot(snapshot)).files.begin()->second.ranges.empty());
 }
 
 TEST(SnapshotFormat, NamesTheFaultyRecord) {

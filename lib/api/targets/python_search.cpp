@@ -93,7 +93,7 @@ std::optional<std::string> python_on_path(const fs::View& view, const Variables&
   const std::string search_path = value_of(variables, "PATH");
   for (const std::string_view folder : split(search_path, ":")) {
     for (const std::string_view name : {"python3", "python"}) {
-      const std::string candidate = view.tidy(fs::join_path(folder, name));
+      std::string candidate = view.tidy(fs::join_path(folder, name));
       if (!is_executable(view, candidate)) {
         continue;
       }

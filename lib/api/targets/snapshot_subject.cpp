@@ -37,7 +37,7 @@ Enum parse_name(std::span<const std::string_view> names, const std::string& name
   return static_cast<Enum>(found - names.begin());
 }
 
-const std::string& absolute(const std::string& path) {
+std::string absolute(const std::string& path) {
   if (!path.starts_with('/')) {
     throw Failure("a path that is not absolute: " + path);
   }

@@ -20,7 +20,7 @@ struct WheelFile {
 
 /// Into `environment`, a Python environment or site-packages, or else into an empty folder of their own. An
 /// installed release of the same distribution is removed first. Returns the target to check.
-diagnose::Target install_wheels(diagnose::Subject& subject, const std::vector<WheelFile>& wheels,
+diagnose::Target install_wheels(diagnose::Subject& subject, const std::vector<WheelFile>& files,
                                 const std::optional<diagnose::Target>& environment, const Options& options,
                                 const Control& control);
 
