@@ -40,6 +40,8 @@ struct Plan {
     /// The options' dlopen steps alone.
     calls,
     interpreter,
+    /// The extension modules that come with the interpreter.
+    standard_library,
     /// The imports of the World, by recipe and by following the source.
     requested_imports,
     /// One recipe.

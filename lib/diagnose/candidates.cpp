@@ -181,10 +181,9 @@ class Proposer {
 
   void rerun_ldconfig() {
     if (std::ranges::count(changes_, Kind::ldconfig, &Change::kind) == 0) {
-      const bool in_image = analysis_.subject.place == Subject::Place::image;
       changes_.push_back({.kind = Kind::ldconfig,
-                          .description = "Rebuild the system's library cache.",
-                          .command = in_image ? "RUN ldconfig" : "sudo ldconfig"});
+                          .description = "Rebuild the system's library cache, as root.",
+                          .command = as_command("ldconfig")});
     }
   }
 

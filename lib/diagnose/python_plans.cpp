@@ -177,6 +177,10 @@ void plan_python(Analysis& analysis, const Target& target) {
                               .python = &python,
                               .then_calls = true});
   }
+  if (!interpreter.empty() && !python.environment.standard_folders.empty()) {
+    analysis.plans.push_back(
+        {.kind = Plan::Kind::standard_library, .name = "the standard library" + where, .python = &python});
+  }
   plan_packages(analysis, python, target, where);
   if (python.frameworks.empty() &&
       (target.kind == Target::Kind::site_packages || analysis.plans.size() == before)) {

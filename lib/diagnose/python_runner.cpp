@@ -287,6 +287,19 @@ void import_module(const Analysis& analysis, Run& run, const std::string& module
   }
 }
 
+void import_standard_library(Run& run) {
+  run.first_own = static_cast<loader::ObjectId>(run.process->objects().size());
+  const stack::Environment& environment = run.plan->python->environment;
+  for (const std::string& path :
+       run.process->system().view().glob(environment.standard_folders.back(), "*.so")) {
+    if (const std::string name(stack::extension_module_name(fs::name_of(path), environment.python));
+        !name.empty()) {
+      run.record(path, run.process->dlopen({.name = path}),
+                 {.severity = Severity::note, .when = "at import " + name, .optional_module = true});
+    }
+  }
+}
+
 std::vector<const stack::Framework*> frameworks_beneath(const Analysis& analysis, const Python& python,
                                                         const stack::Package& package) {
   std::vector<const stack::Framework*> frameworks;

@@ -72,6 +72,9 @@ Run Simulation::load_python(const Plan& plan) const {
   const bool requested = plan.kind == Plan::Kind::requested_imports;
   const stack::Framework* first = plan.modules.empty() ? nullptr : python.framework_named(plan.modules[0]);
   Run run = fork(plan, first != nullptr ? Frameworks{first} : Frameworks());
+  if (plan.kind == Plan::Kind::standard_library && !run.stopped) {
+    import_standard_library(run);
+  }
   for (const std::string& module : requested ? world_.imports : plan.modules) {
     if (!run.stopped) {
       import_module(analysis_, run, module, requested);

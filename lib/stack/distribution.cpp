@@ -15,7 +15,7 @@ void read_headers(std::string_view text, Distribution& distribution) {
   bool found_version = false;
   for (const std::string_view line : trimmed_lines(text)) {
     const std::size_t colon = line.find(':');
-    if (colon == std::string_view::npos || colon > 16) {
+    if (colon == std::string_view::npos) {
       continue;
     }
     const std::string key = to_lower(line.substr(0, colon));

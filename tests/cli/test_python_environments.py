@@ -169,6 +169,14 @@ def test_condas_libstdcxx_is_older_than_a_system_library_needs(tmp_path, conda):
     prove_fixes(error, command, env)
 
 
+def test_a_standard_module_that_cannot_load_is_a_note(tmp_path, conda):
+    prefix, _, site = conda
+    site.mkdir(parents=True)
+    module = extension(site.parent / "lib-dynload", "_tkinter", needs=[missing_library(tmp_path)])
+    [note] = report(prefix)["findings"]
+    assert (note["code"], note["severity"], note["object"]) == ("optional-module", "note", str(module))
+
+
 def test_the_systems_libstdcxx_is_older_than_a_conda_package_needs(tmp_path, venv):
     own = cxx_library(venv.prefix / "lib/libstdc++.so.6", 40)
     venv.package("from_conda", calls=["since_40"], needs=[own], rpath=str(own.parent))

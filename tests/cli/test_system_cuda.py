@@ -103,7 +103,7 @@ def test_the_link_is_still_on_the_old_file(tensorflow):
 
     (tensorflow / CUDA / "lib64/libcudnn.so.7").unlink()
     os.symlink("libcudnn.so.7.5.1", tensorflow / CUDA / "lib64/libcudnn.so.7")
-    assert rebuild["command"] == "sudo ldconfig"
+    assert rebuild["command"] == "ldconfig"
     ldconfig(tensorflow)
     assert release_loaded_in(tensorflow) == "7605"
 
@@ -128,7 +128,7 @@ def test_ldconfig_was_not_run_again(tensorflow):
 
     found = check(tensorflow)
     assert found.problems == [("warning", "library-not-found"), ("warning", "stale-cache")]
-    assert [fix["command"] for fix in verified(found.only("stale-cache"))] == ["sudo ldconfig"]
+    assert [fix["command"] for fix in verified(found.only("stale-cache"))] == ["ldconfig"]
     assert release_loaded_in(tensorflow) == ""
     ldconfig(tensorflow)
     assert release_loaded_in(tensorflow) == "7605"
