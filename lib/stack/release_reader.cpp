@@ -128,6 +128,7 @@ KnownRelease ReleaseReader::in_header(const fs::View& view, const std::string& p
     for (const std::string& header : view.glob(include, pattern)) {
       const auto text = view.read(header, std::size_t{4} << 20);
       std::vector<std::string> numbers;
+      numbers.reserve(rule->header_macros.size());
       for (const std::string& macro : rule->header_macros) {
         numbers.push_back(text ? release_after(*text, macro).text() : "");
       }

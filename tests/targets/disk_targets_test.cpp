@@ -66,7 +66,8 @@ TEST_F(Targets, AnUnpackedRootIsCheckedFromInside) {
   EXPECT_THAT(targets_of({.targets = {"@root"}}),
               ElementsAre("tree /usr/bin", "python /opt/venv", "python /usr/bin/python3"));
   EXPECT_THAT(targets_of({.targets = {"@root", "/opt/venv/bin/python"}}),
-              ElementsAre("elf /opt/venv/bin/python"));
+              ElementsAre("python /opt/venv/bin/python"));
+  EXPECT_THAT(targets_of({.targets = {"@root", "/usr/bin/python3"}}), ElementsAre("elf /usr/bin/python3"));
 }
 
 }  // namespace
