@@ -103,7 +103,9 @@ std::shared_ptr<const MergedTree> Bundle::as_root_filesystem() const {
     return nullptr;
   }
   // Taken as a root, an archive of one application would lack its C library and give false errors.
-  throw Failure("not an image, as it has neither manifest.json nor index.json, and not a root filesystem; for other files, unpack them and check the folder");
+  throw Failure(
+      "not an image, as it has neither manifest.json nor index.json, and not a root filesystem; for other "
+      "files, unpack them and check the folder");
 }
 
 std::optional<std::string> Bundle::document(const std::string& path, const Limits& limits) const {

@@ -19,7 +19,8 @@ Result<const LiefModule*> open_module() {
   }
   const std::string path = fs::join_path(fs::parent_of(*program), ELFCHECK_LIEF_MODULE);
   void* handle = ::dlopen(path.c_str(), RTLD_NOW);
-  const auto* module = static_cast<const LiefModule*>(handle == nullptr ? nullptr : ::dlsym(handle, kLiefModuleSymbol));
+  const auto* module =
+      static_cast<const LiefModule*>(handle == nullptr ? nullptr : ::dlsym(handle, kLiefModuleSymbol));
   if (module == nullptr) {
     return Error{::dlerror()};
   }

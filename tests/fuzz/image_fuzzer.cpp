@@ -50,7 +50,9 @@ void explore(const std::shared_ptr<const MergedTree>& tree) {
 void read_archive(const std::string& bytes, bool as_stream) {
   const auto file = fs::memory_file(bytes);
   const auto stream = file_stream(file);
-  explore(read_image(as_stream ? ImageSource{.stream = stream.get()} : ImageSource{.file = file}, {}, kOptions, {}).files);
+  explore(read_image(as_stream ? ImageSource{.stream = stream.get()} : ImageSource{.file = file}, {},
+                     kOptions, {})
+              .files);
 }
 
 // One document a line. `@` in it stands for the digest of the one before, and the last is the top one.
@@ -83,8 +85,13 @@ void merge_layers(std::string_view text) {
     }
     const std::size_t blank = std::min(line.find(' ', 1), line.size());
     const std::string rest(trim(line.substr(blank), " "));
-    const auto kind = static_cast<EntryKind>(std::min<std::size_t>(std::string_view("fdlh").find(line[0]), 4));
-    layer.push_back({fs::normalise("/" + std::string(line.substr(1, blank - 1))), kind, 0755, rest, {fs::memory_file(rest)}});
+    const auto kind =
+        static_cast<EntryKind>(std::min<std::size_t>(std::string_view("fdlh").find(line[0]), 4));
+    layer.push_back({fs::normalise("/" + std::string(line.substr(1, blank - 1))),
+                     kind,
+                     0755,
+                     rest,
+                     {fs::memory_file(rest)}});
   }
   tree->apply(std::make_shared<const Entries>(std::move(layer)));
   explore(tree);
