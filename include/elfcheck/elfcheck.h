@@ -19,8 +19,8 @@ enum {
 };
 
 /* `options` is a JSON object such as {"targets": ["/opt/venv"]}; docs/library.md lists its keys. Sets
- * `*report` to the JSON report or, with ELFCHECK_NOT_ANALYSED, to {"error": "the path and the cause"}. That is
- * UTF-8, and NULL only if memory ran out. Release it with elfcheck_free. `report` itself may be NULL. */
+ * `*report` to the JSON report or, with ELFCHECK_NOT_ANALYSED, to {"error": "the path and the cause"}. That
+ * is UTF-8, and NULL only if memory ran out. Release it with elfcheck_free. `report` itself may be NULL. */
 ELFCHECK_API int elfcheck_check(const char* options, char** report);
 
 /* Does nothing for NULL. */

@@ -126,7 +126,8 @@ std::pair<int, std::string> check_as_json(const char* options) {
     if (!report) {
       return refusal(report.error().message);
     }
-    return {report->reaches(Severity::error) ? ELFCHECK_FAILS : ELFCHECK_LOADS, render(*report, {.format = Style::Format::json})};
+    return {report->reaches(Severity::error) ? ELFCHECK_FAILS : ELFCHECK_LOADS,
+            render(*report, {.format = Style::Format::json})};
   } catch (const Failure& failure) {
     return refusal(failure.what());
   }
