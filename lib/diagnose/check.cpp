@@ -31,6 +31,24 @@ void run_new_plans(const Analysis& analysis, Outcome& outcome) {
   });
 }
 
+/// The copy that a failing file was built with tends to lie beside it, or in a folder that it has built in.
+void catalog_own_folders(Analysis& analysis, const Faults& faults) {
+  for (const Fault& fault : faults) {
+    const elf::Object* file =
+        fault.object == loader::kNoObject ? nullptr : fault.run->object(fault.object).file;
+    if (file == nullptr || !fault.is_load_failure) {
+      continue;
+    }
+    const std::string origin(fs::parent_of(fault.finding.object));
+    analysis.catalog.add_folder(analysis.view(), origin);
+    for (const std::string& entry :
+         entries_of(file->dynamic.runpath.value_or(file->dynamic.rpath.value_or("")))) {
+      analysis.catalog.add_folder(analysis.view(),
+                                  replace_all(replace_all(entry, "${ORIGIN}", origin), "$ORIGIN", origin));
+    }
+  }
+}
+
 bool is_ignored(const Options& options, const Finding& finding) {
   return std::ranges::any_of(options.ignore, [&](const std::string& rule) {
     const std::size_t colon = rule.find(':');
@@ -108,6 +126,9 @@ Outcome::Outcome(Analysis& analysis) : simulation(analysis, analysis.world) {
   } while (deferred.add_unloaded(runs));
   plan_import_pairs(analysis, runs, faults_by_run);
   run_new_plans(analysis, *this);
+  for (const Faults& faults : faults_by_run) {
+    catalog_own_folders(analysis, faults);
+  }
 }
 
 Faults explained_faults(const Analysis& analysis, const Outcome& outcome) {

@@ -89,6 +89,15 @@ def test_libraries_off_the_path_are_gathered(tmp_path):
     prove_fixes(error, [tool])
 
 
+def test_the_copy_in_a_files_own_runpath_is_found(tmp_path):
+    good = library(tmp_path / "app/private/libp.so.1", ["work"])
+    user = library(tmp_path / "app/libuser.so", calls=["work"], needs=[good], runpath="$ORIGIN/private")
+    env = {"LD_LIBRARY_PATH": str(library(tmp_path / "old/libp.so.1").parent)}
+    [error] = report("--dlopen", user, env=env).of("error")
+    assert (error["files"][-1]["role"], error["files"][-1]["path"]) == ("has it", str(good))
+    prove_fixes(error, dlopen_command(user), env)
+
+
 def test_a_missing_library_silences_its_symbols(tmp_path):
     gone = library(tmp_path / "build/libgone.so.1", ["one", "two"])
     tool = program(tmp_path / "bin/tool", ["one", "two"], [gone], flags=["-Wl,-z,now"])
