@@ -87,7 +87,7 @@ void copy_dynamic(const lief::Binary& binary, Dynamic& dynamic) {
 void copy_versions(const lief::Binary& binary, Object& object) {
   for (const lief::SymbolVersionDefinition& definition : binary.symbols_version_definition()) {
     const auto names = definition.symbols_aux();
-    object.version_definitions.push_back({names.size() == 0 ? "" : (*names.begin()).name(), definition.hash(),
+    object.version_definitions.push_back({names.empty() ? "" : (*names.begin()).name(), definition.hash(),
                                           definition.flags(), definition.ndx()});
   }
   for (const lief::SymbolVersionRequirement& requirement : binary.symbols_version_requirement()) {

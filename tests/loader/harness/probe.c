@@ -4,6 +4,8 @@
  * to nothing, so that one build suits every C library of a 64-bit machine. */
 #include "layout.h"
 
+/* NOLINTBEGIN(performance-no-int-to-ptr): the loader gives addresses as numbers. */
+
 typedef unsigned long word;
 
 struct segment {
@@ -199,3 +201,4 @@ static int run(int count, char** arguments) {
 }
 
 void probe_start(long* stack) { __libc_start_main(run, stack[0], (char**)(stack + 1), 0, 0, 0, stack); }
+/* NOLINTEND(performance-no-int-to-ptr) */
