@@ -254,8 +254,8 @@ Shell::Truth Shell::run_simple(const Words& written) {
     const std::shared_ptr<const Node> body = function->second;
     status = call(*body, {words.begin() + 1, words.end()});
   } else if (!status) {
-    // Outside a condition a program is taken to succeed, or the script would have nothing to start.
-    status = conditions_ > 0 || is_among(words[0], "grep which nvidia-smi") ? Truth::unknown : Truth::yes;
+    status =
+        conditions_ > 0 || is_among(words[0], "grep which nvidia-smi") ? Truth::unknown : Truth::presumed;
     start(std::move(words), false, has_arguments);
   }
   for (auto& [name, value] : outer) {

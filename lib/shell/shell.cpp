@@ -42,6 +42,13 @@ bool Shell::spend(std::size_t bytes) {
   return is_allowed;
 }
 
+bool Shell::spend_on_variables() {
+  std::size_t size = 0;
+  std::ranges::for_each(
+      values_, [&](const auto& each) { size += each.first.size() + each.second.size() + kStepCost; });
+  return spend(size / 8);
+}
+
 std::string Shell::path_of(const std::string& name) const { return fs::join_path(directory_, name); }
 
 void Shell::run(std::string_view script) {
@@ -126,14 +133,48 @@ Shell::Truth Shell::run_if(Truth condition, const Node& node) {
   return status;
 }
 
+void Shell::doubt_changes_since(const Variables& before) {
+  const Variables after = std::exchange(values_, before);
+  ++doubts_;
+  for (const auto& [name, value] : after) {
+    assign(name, value);
+  }
+  for (const auto& variable : before) {
+    if (!after.contains(variable.first)) {
+      assign(variable.first, std::nullopt);
+      exported_.insert(variable.first);
+    }
+  }
+  --doubts_;
+}
+
+/// What follows a program that fails may set variables, but is not what the script is there to start.
+void Shell::run_fallback(const Node& node) {
+  const std::size_t count = commands_.size();
+  const bool may_have_changed_files = may_have_changed_files_;
+  run_if(Truth::unknown, node);
+  commands_.resize(count);
+  may_have_changed_files_ = may_have_changed_files;
+}
+
 Shell::Truth Shell::run_chain(const Node& node) {
   Truth status = run(node.parts[0]);
+  // A later link runs only if the program did succeed. Once the chain has ended, nothing shows that it did.
+  std::optional<Variables> before_presuming;
   for (std::size_t i = 1; i < node.parts.size(); ++i) {
     if (node.words[i - 1] == "&&") {
+      if (status == Truth::presumed && !before_presuming && spend_on_variables()) {
+        before_presuming = values_;
+      }
       status = std::min(status, run_if(status, node.parts[i]));
+    } else if (status == Truth::presumed) {
+      run_fallback(node.parts[i]);
     } else if (status != Truth::yes) {
       status = std::max(status, run_if(status == Truth::no ? Truth::yes : status, node.parts[i]));
     }
+  }
+  if (before_presuming) {
+    doubt_changes_since(*before_presuming);
   }
   return status;
 }
@@ -168,10 +209,7 @@ void Shell::run_cases(const Node& node) {
 }
 
 Shell::Truth Shell::run_apart(const Node& node) {
-  std::size_t size = 0;
-  std::ranges::for_each(
-      values_, [&](const auto& each) { size += each.first.size() + each.second.size() + kStepCost; });
-  if (!spend(size / 8)) {
+  if (!spend_on_variables()) {
     return Truth::unknown;
   }
   auto outer = std::tuple(values_, exported_, directory_, arguments_, flow_, std::exchange(doubts_, 0));
@@ -204,7 +242,7 @@ Shell::Truth Shell::run(const Node& node) {
       break;
     case Node::Kind::negation:
       status = run(node.parts[0]);
-      status = status == Truth::yes ? Truth::no : status == Truth::no ? Truth::yes : status;
+      status = status == Truth::yes ? Truth::no : status == Truth::no ? Truth::yes : Truth::unknown;
       break;
     case Node::Kind::choice:
       run_choice(node);

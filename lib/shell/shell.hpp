@@ -55,13 +55,23 @@ class Shell {
 
  private:
   /// Ordered, so that AND is the least and OR the greatest.
-  enum class Truth { no, unknown, yes };
+  enum class Truth {
+    no,
+    unknown,
+    /// A program outside a condition: it is taken to succeed, or the script would have nothing to start.
+    presumed,
+    yes,
+  };
   enum class Flow { goes_on, returned, ended };
 
   // shell.cpp
   Truth run(const Node& node);
   Truth run_if(Truth condition, const Node& node);
   Truth run_chain(const Node& node);
+  void run_fallback(const Node& node);
+  void doubt_changes_since(const Variables& before);
+  /// For a copy of the variables.
+  bool spend_on_variables();
   void run_choice(const Node& node);
   void run_cases(const Node& node);
   Truth run_apart(const Node& node);

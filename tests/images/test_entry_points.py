@@ -41,6 +41,10 @@ CASES = {
     "login shell": ({"etc/profile.d/app.sh": "{}"}, ["bash", "-lc", APP]),
     "tini": ({"entry.sh": '#!/bin/sh\n{}exec "$@"\n'}, ["tini", "-s", "-g", "--", "/entry.sh", APP]),
     "function": ({"entry.sh": '#!/bin/sh\nmain() {\n{}exec "$@"\n}\nmain "$@"\n'}, ["/entry.sh", APP]),
+    "after a program": (
+        {"entry.sh": '#!/bin/sh\nmkdir /tmp/a || exit 1\n{}mkdir /tmp/b && exec "$@" || exec sh\n'},
+        ["/entry.sh", APP],
+    ),
     "ldconfig": (
         {"entry.sh": '#!/bin/sh\n/sbin/ldconfig\n{}exec env A=b "$@"\n'},
         ["/entry.sh", APP],
@@ -101,6 +105,19 @@ def test_a_script_that_cannot_be_followed_is_stated(image, app):
     verdict = elfcheck(image.layout)
     assert [each["loader_message"] for each in verdict.findings("error")] == image.start().stderr.splitlines()
     assert any("/entry.sh" in line for line in json.loads(verdict.output)["assumptions"])
+
+
+@pytest.mark.parametrize(
+    ("script", "is_stated"), [('mkdir /tmp/a && {}\nexec "$@"', True), ('mkdir /tmp/a && {} && exec "$@"', False)]
+)
+def test_a_variable_that_depends_on_a_programs_success(image, app, script, is_stated):
+    image.add(app, "/opt/app")
+    add_text(image, "entry.sh", "#!/bin/sh\n" + script.format(SETS_PATH.strip()))
+    image.configure(["/entry.sh", APP])
+    verdict = elfcheck(image.layout)
+    assert image.start().returncode == 0
+    assert verdict.findings("error") == []
+    assert any("Only running" in each for each in json.loads(verdict.output)["assumptions"]) == is_stated
 
 
 def test_the_runtime_brings_nvidia_smi(image):

@@ -1,5 +1,4 @@
 #include "target/python_targets.hpp"
-
 #include "elfcheck/elfcheck.hpp"
 #include "fs/host.hpp"
 #include "shell/shell.hpp"
@@ -129,7 +128,11 @@ TEST_F(PythonTargets, WhatOnlyRunningTheScriptWouldTellIsLeftOutAndNamed) {
   for (const auto& [script, value] : std::map<std::string, std::string>{
            {"D=$(dirname $(python -c \"print(1)\"))\nexport OLD=$D/lib:$OLD", "/old"},
            {"if probe; then unset OLD; fi", "/old"},
-
+           {"probe && export OLD=/new", "/old"},
+           {"probe && unset OLD", "/old"},
+           {"probe || export OLD=/new", "/old"},
+           {"! probe && export OLD=/new", "/old"},
+           {"probe || return\nexport OLD=/new", "/old"},
            {"if ! probe; then return; fi\nexport OLD=/new", "/old"},
            {"export OLD=${", ""},
            {doubling, ""}}) {
