@@ -16,14 +16,16 @@ constexpr std::size_t kMaxVisits = 48;
 constexpr std::size_t kMaxDepth = 6;
 constexpr std::size_t kMaxWaiting = 1024;
 constexpr Address kMaxHelperSize = 600;
+constexpr Address kMaxRunUp = 8192;
 
 Value calculate(Kind kind, Value left, Value right) {
+  if (kind == Kind::add) {
+    return Machine::sum(left, right);
+  }
   if (!left.is_known() || !right.is_known()) {
     return unknown_from(left, right);
   }
   switch (kind) {
-    case Kind::add:
-      return known(left.bits + right.bits);
     case Kind::subtract:
       return known(left.bits - right.bits);
     case Kind::bit_and:
@@ -112,14 +114,21 @@ class Explorer::Walk {
     std::vector<Address> calls;
     Address region = function_.begin;
     Address block = function_.begin;
+    auto site = std::ranges::lower_bound(sites, function_.begin);
     for (Address at = function_.begin, next = 0;
-         at < function_.end && program_.is_code(at) && !explorer_.is_spent(); at = next) {
+         site != sites.end() && *site < function_.end && program_.is_code(at) && !explorer_.is_spent();
+         at = next) {
+      // Decoding that starts within an instruction soon falls into step, so a long way can be passed over.
+      if (*site - at > 2 * kMaxRunUp) {
+        region = block = at = (*site - kMaxRunUp) & ~Address{3};
+      }
       const Instruction& instruction = decode(at);
       next = instruction.next;
-      if (const auto site = std::ranges::lower_bound(sites, at); site != sites.end() && *site < next) {
+      if (*site < next) {
         calls.push_back(at);
         region_of_[at] = region;
         block_of_[at] = block;
+        site = std::lower_bound(site, sites.end(), next);
       }
       const Operation last = instruction.operations.empty() ? Operation() : instruction.operations.back();
       if (last.kind >= Kind::jump) {
@@ -146,21 +155,23 @@ class Explorer::Walk {
     }
   }
 
-  void fork(Path path) {
+  /// Most are turned away, so it copies a path only to keep it.
+  template <typename PathReference>
+  void fork(PathReference&& path) {
     explorer_.steps_ += path.machine.weight() / 16;
     std::size_t place = path.at + path.operation;
     std::ranges::for_each(path.returns, [&](Address each) { place = place * 31 + each; });
     std::unordered_set<std::size_t>& seen = visits_[place];
     if (seen.size() < kMaxVisits && waiting_.size() < kMaxWaiting &&
         seen.insert(path.machine.hash()).second) {
-      waiting_.push_back(std::move(path));
+      waiting_.push_back(std::forward<PathReference>(path));
     }
   }
 
   /// Says whether the path goes on.
   bool step(Path& path) {
     const Instruction& instruction = decode(path.at);
-    if (path.returns.empty()) {
+    if (path.returns.empty() && block_of_.contains(path.at)) {
       reached_.insert(path.at);
     }
     while (path.operation < instruction.operations.size()) {

@@ -32,6 +32,15 @@ Instructions::~Instructions() {
 }
 
 const Instruction& Instructions::at(Address address) {
+  auto& [place, instruction] = recent_[address & (recent_.size() - 1)];
+  if (instruction == nullptr || place != address) {
+    instruction = &decode(address);
+    place = address;
+  }
+  return *instruction;
+}
+
+const Instruction& Instructions::decode(Address address) {
   if (const auto known = known_.find(address); known != known_.end()) {
     return known->second;
   }

@@ -101,10 +101,14 @@ class Instructions {
   const Convention& convention() const;
 
  private:
+  const Instruction& decode(Address address);
+
   Program& program_;
   std::size_t decoder_ = 0;
   cs_insn* decoded_ = nullptr;
   std::unordered_map<Address, Instruction> known_;
+  /// By the low bits of the address. Paths pass the same instructions again and again.
+  std::vector<std::pair<Address, const Instruction*>> recent_{std::size_t{1} << 14};
 };
 
 /// Each takes Capstone's handle.

@@ -108,6 +108,30 @@ std::optional<Value> call_c(Machine& machine, std::string_view name) {
   return std::nullopt;
 }
 
+/// Code cuts a list of names apart, or chooses among them, by what these give.
+std::optional<Value> call_search(const Machine& machine, std::string_view name) {
+  const bool compares = name == "strcmp" || name == "strncmp";
+  if (!compares && !is_among(name, {"strchr", "strrchr", "strstr"})) {
+    return std::nullopt;
+  }
+  const Value first = machine.argument(0);
+  const Value second = machine.argument(1);
+  const Value count = name == "strncmp" ? machine.argument(2) : known(std::string::npos);
+  const std::string text = machine.string_at(first).substr(0, count.bits);
+  const std::string other = !name.ends_with("chr") ? machine.string_at(second).substr(0, count.bits)
+                            : second.is_known()    ? std::string{static_cast<char>(second.bits)}
+                                                   : std::string{kGap};
+  if (!count.is_known() || has_gap(text) || has_gap(other)) {
+    return std::nullopt;
+  }
+  if (compares) {
+    return known(text.compare(other));
+  }
+  const std::string_view whole(text.data(), text.size() + 1);
+  const std::size_t found = name == "strrchr" ? whole.rfind(other) : whole.find(other);
+  return found == std::string_view::npos ? known(0) : offset(first, found);
+}
+
 /// Both of libstdc++'s strings start with the address of their text.
 std::optional<Value> call_string_method(Machine& machine, std::string_view name) {
   const std::string plain = replace_all(name, "_ZNK", "_ZN");
@@ -148,7 +172,8 @@ void call_library(Machine& machine, std::string_view function) {
   const std::string_view name = is_checked ? function.substr(2, function.size() - 6) : function;
   std::optional<Value> result = call_printer(machine, name, is_checked);
   result = result ? result : call_c(machine, name);
-  result = result ? result : call_string_method(machine, name);
+  result = result ? result : call_search(machine, name);
+  result = result || !name.starts_with("_ZN") ? result : call_string_method(machine, name);
   const bool only_reads = is_among(name, {"dlopen", "access", "getenv", "printf", "fprintf", "puts", "strcmp",
                                           "strncmp", "strchr", "strrchr", "strstr", "dlsym"}) ||
                           name.starts_with("_ZNSaIcE") || name.starts_with("_ZNK");

@@ -1,8 +1,8 @@
 #include "code/machine.hpp"
 
 #include <algorithm>
-
-#include "support/text.hpp"
+#include <bit>
+#include <utility>
 
 namespace elfcheck::code {
 namespace {
@@ -35,12 +35,18 @@ bool Machine::is_own_memory(Value address) {
   return address.is_known() && address.bits - kHeap < kStackTop - kHeap;
 }
 
+Value Machine::sum(Value first, Value second) {
+  if (first.is_known() && second.is_known()) {
+    return known(first.bits + second.bits);
+  }
+  const std::uint64_t bits = first.bits + second.bits;
+  return {unknown_from(first, second).kind, is_own_memory(known(bits)) ? bits : 0};
+}
+
 Value Machine::address_of(const Operand& operand) const {
   const Value base = operand.base == kNoRegister ? known(0) : registers_.at(operand.base);
   const Value index = operand.index == kNoRegister ? known(0) : registers_.at(operand.index);
-  return base.is_known() && index.is_known()
-             ? known(base.bits + (index.bits << operand.shift) + operand.number)
-             : unknown_from(base, index);
+  return sum(sum(base, {index.kind, index.bits << operand.shift}), known(operand.number));
 }
 
 Value Machine::read(const Operand& operand) const {
@@ -87,7 +93,7 @@ const Machine::Word* Machine::word_at(Address address) const {
 
 Value Machine::load(Value address, std::size_t size) const {
   if (!address.is_known()) {
-    return address;
+    return {address.kind};
   }
   if (word_at(address.bits) == nullptr) {
     const std::optional<std::uint64_t> constant = program_->constant_at(address.bits, size);
@@ -109,23 +115,31 @@ Value Machine::load(Value address, std::size_t size) const {
 }
 
 void Machine::store(Value address, std::size_t size, Value value) {
-  for (std::size_t i = 0; address.is_known() && i < size; ++i) {
-    const unsigned byte = (address.bits + i) % 8;
-    auto word = std::ranges::lower_bound(memory_, address.bits + i - byte, {}, &Word::address);
-    if (word == memory_.end() || word->address != address.bits + i - byte) {
+  // A character at an unknown place in a buffer may be what ends the name there.
+  if (!address.is_known() && size == 1 && is_own_memory(known(address.bits))) {
+    value = {address.kind};
+    address = known(address.bits);
+  }
+  for (std::size_t done = 0, count = 0; address.is_known() && done < size; done += count) {
+    const unsigned first = (address.bits + done) % 8;
+    const Address aligned = address.bits + done - first;
+    count = std::min<std::size_t>(8 - first, size - done);
+    auto word = std::ranges::lower_bound(memory_, aligned, {}, &Word::address);
+    if (word == memory_.end() || word->address != aligned) {
       if (memory_.size() == kMaxWords || (value.kind == Value::Kind::unknown && is_own_memory(address))) {
         continue;
       }
-      word = memory_.insert(word, {address.bits + i - byte});
+      word = memory_.insert(word, {aligned});
     }
-    const auto set = [&](std::uint8_t& mask, bool is_set) {
-      mask = (mask & ~(1U << byte)) | (is_set ? 1U << byte : 0);
-    };
+    const unsigned bytes = ((1U << count) - 1) << first;
+    const auto set = [&](std::uint8_t& mask, bool is_set) { mask = (mask & ~bytes) | (is_set ? bytes : 0); };
     set(word->written, true);
     set(word->known, value.is_known());
     set(word->from_caller, value.kind == Value::Kind::from_caller);
-    word->bits = (word->bits & ~(std::uint64_t{0xff} << 8 * byte)) |
-                 (value.is_known() ? (value.bits >> 8 * (i % 8) & 0xffU) << 8 * byte : 0);
+    // A value that is stored in more than eight bytes repeats.
+    const std::uint64_t bits = std::rotl(value.bits, static_cast<int>(8 * (address.bits % 8)));
+    const std::uint64_t mask = ~std::uint64_t{0} >> (64 - 8 * count) << 8 * first;
+    word->bits = (word->bits & ~mask) | (value.is_known() ? bits & mask : 0);
   }
 }
 
@@ -176,8 +190,9 @@ void Machine::return_from_call(Value result, bool may_write) {
       store(registers_.at(which), kWritten, given);
     }
   }
-  for (Register which = 0; which < kNoRegister; ++which) {
-    registers_.at(which) = has(convention_->preserved, which) ? registers_.at(which) : Value();
+  const std::array<Value, kNoRegister + 1> before = std::exchange(registers_, {});
+  for (const Register which : convention_->preserved) {
+    registers_.at(which) = before.at(which);
   }
   registers_.at(convention_->result) = result;
   compare({}, {}, Condition::always);
@@ -225,18 +240,23 @@ void Machine::assume_compared(std::uint64_t value) {
 }
 
 std::size_t Machine::hash() const {
-  std::size_t sum = 0;
-  const auto mix = [&](std::uint64_t bits) { sum = (sum ^ bits) * 0x100'0000'01b3 + (sum >> 29U); };
-  for (const Value& value : registers_) {
-    mix(value.is_known() ? value.bits : 1);
+  std::size_t total = 0;
+  // No term waits for the one before it.
+  const auto add = [&](std::uint64_t place, std::uint64_t bits) {
+    const std::uint64_t mixed = (bits + place * 0x9e37'79b9'7f4a'7c15 + 1) * 0xbf58'476d'1ce4'e5b9;
+    total += mixed ^ mixed >> 29U;
+  };
+  for (std::size_t which = 0; which < registers_.size(); ++which) {
+    if (registers_[which].is_known()) {
+      add(which, registers_[which].bits);
+    }
   }
   for (const Word& word : memory_) {
     if (word.known != 0) {
-      mix(word.address);
-      mix(word.bits);
+      add(word.address, word.bits);
     }
   }
-  return sum;
+  return total;
 }
 
 }  // namespace elfcheck::code

@@ -15,6 +15,7 @@ struct Value {
     known,
   };
   Kind kind = Kind::unknown;
+  /// For a sum that is not known, the buffer that it points into, if it is one on the stack or the heap.
   std::uint64_t bits = 0;
 
   bool is_known() const { return kind == Kind::known; }
@@ -48,6 +49,7 @@ class Machine {
   void store_string(Value address, std::string_view text);
   Value allocate();
   static bool is_own_memory(Value address);
+  static Value sum(Value first, Value second);
 
   /// Past the registers, they lie on the stack. Takes the state as it is just before a call.
   Value argument(std::size_t index) const;

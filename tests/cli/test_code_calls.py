@@ -13,6 +13,9 @@ PRELUDE = """
 void* dlopen(const char*, int);
 char* getenv(const char*);
 int snprintf(char*, unsigned long, const char*, ...);
+char *strchr(const char*, int), *strrchr(const char*, int);
+char *strstr(const char*, const char*), *strdup(const char*);
+int strcmp(const char*, const char*);
 #define APART __attribute__((noinline))
 """
 C_CASES = {
@@ -39,6 +42,31 @@ C_CASES = {
         """void* f(void) { char n[64];
             snprintf(n, 64, "libnet-%s.so", getenv("N")); return dlopen(n, 2); }""",
         {"libnet-*.so"},
+    ),
+    "list that is cut apart": (
+        """void* f(void) { void* h = 0;
+            for (char *next, *n = strdup("liba.so.8:libb.so"); n && !h; n = next) {
+                if ((next = strchr(n, ':'))) *next++ = 0;
+                h = dlopen(n, 2); }
+            return h; }""",
+        {"liba.so.8", "libb.so"},
+    ),
+    "end that is cut off": (
+        """void* f(void) { char *a = strdup("liba.so.8"), *b = strdup("libb.so+x"), *end;
+            if ((end = strrchr(a, '.'))) *end = 0;
+            if ((end = strstr(b, "+x"))) *end = 0;
+            return dlopen(a, 2) ? dlopen(b, 2) : 0; }""",
+        {"liba.so", "libb.so"},
+    ),
+    "cut at an unknown place": (
+        'void* f(long at) { char* n = strdup("liba.so:libb.so"); n[at] = 0; return dlopen(n, 2); }',
+        {None},
+    ),
+    "way that a comparison rules out": (
+        """APART void* open(const char* n, const char* is_path) {
+            return strcmp(is_path, "true") ? dlopen("libplain.so", 2) : dlopen(n, 1); }
+        void* f(void) { return open("plain", "false"); }""",
+        {"libplain.so"},
     ),
     "unknown beside a decoy": (
         'void* f(void) { getenv("libdecoy.so"); return dlopen(getenv("PLUGIN"), 2); }',
