@@ -85,4 +85,23 @@ std::string Decoder::c_string(std::string_view table, std::uint64_t offset) {
   throw Damage(table, "a name is longer than the limit of 1 MiB");
 }
 
+std::optional<RawNote> take_note(std::string_view& notes, const Header& header, std::uint64_t alignment) {
+  if (notes.size() < sizeof(Elf32_Nhdr)) {
+    return std::nullopt;
+  }
+  const std::uint64_t unit = alignment == 8 ? 8 : 4;
+  const auto aligned = [&](std::uint64_t size) { return (size + unit - 1) / unit * unit; };
+  Fields head(notes, header);
+  const std::uint64_t name_size = head.u32();
+  const std::uint64_t description_size = head.u32();
+  const std::uint64_t description_at = aligned(sizeof(Elf32_Nhdr) + name_size);
+  if (description_at + description_size > notes.size()) {
+    return std::nullopt;
+  }
+  const RawNote note{notes.substr(sizeof(Elf32_Nhdr), name_size), head.u32(),
+                     notes.substr(description_at, description_size)};
+  notes.remove_prefix(std::min<std::uint64_t>(notes.size(), aligned(description_at + description_size)));
+  return note;
+}
+
 }  // namespace elfcheck::elf

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -53,6 +54,16 @@ class Fields {
   bool swap_;
   bool wide_;
 };
+
+struct RawNote {
+  /// With its closing NUL.
+  std::string_view name;
+  std::uint32_t type = 0;
+  std::string_view description;
+};
+
+/// Takes the first note off `notes`. Nothing if it is not whole.
+std::optional<RawNote> take_note(std::string_view& notes, const Header& header, std::uint64_t alignment);
 
 /// Each method takes the name of the table, for the Damage that it may throw.
 class Decoder {

@@ -54,32 +54,27 @@ Table dynamic_entries_of(const lief::Binary& binary) {
   return table;
 }
 
-void add_notes(Table& table, LIEF::span<const std::uint8_t> contents, const lief::Binary& binary,
-               const Object& object) {
+void add_notes(Table& table, LIEF::span<const std::uint8_t> contents, std::uint64_t alignment,
+               const lief::Binary& binary, const Object& object) {
   constexpr std::size_t kHeaderSize = 12;
-  constexpr std::uint64_t kMaxShown = 32;
+  constexpr std::size_t kMaxShown = 32;
   constexpr std::size_t kMaxNotes = 10'000;
-  const auto padded = [](std::uint64_t count) { return (count + 3) / 4 * 4; };
   std::string_view rest(reinterpret_cast<const char*>(contents.data()), contents.size());
   while (rest.size() >= kHeaderSize && table.rows.size() < kMaxNotes) {
-    Fields header(rest, object.header);
-    const std::uint64_t name_size = header.u32();
-    const std::uint64_t size = header.u32();
-    const std::uint64_t start = kHeaderSize + padded(name_size);
-    if (start + size > rest.size()) {
+    const std::optional<RawNote> note = take_note(rest, object.header, alignment);
+    if (!note) {
       throw Damage("a note", "is larger than what holds it");
     }
-    const std::string_view name = rest.substr(kHeaderSize, std::min(name_size, kMaxShown));
+    const std::string_view name = note->name.substr(0, kMaxShown);
     const std::string owner(name.substr(0, name.find('\0')));
-    const auto type = lief::Note::convert_type(binary.header().file_type(), header.u32(), owner);
+    const auto type = lief::Note::convert_type(binary.header().file_type(), note->type, owner);
     std::string bytes;
-    for (const char byte : rest.substr(start, std::min(size, kMaxShown))) {
+    for (const char byte : note->description.substr(0, kMaxShown)) {
       bytes += fmt::format("{:02x}", static_cast<unsigned char>(byte));
     }
-    if (name_size != 0) {
+    if (!name.empty()) {
       table.rows.push_back({owner, lief::to_string(type.value_or(lief::Note::TYPE::UNKNOWN)), bytes});
     }
-    rest.remove_prefix(std::min<std::uint64_t>(start + padded(size), rest.size()));
   }
 }
 
@@ -87,12 +82,12 @@ Table notes_of(const lief::Binary& binary, const Object& object) {
   Table table{"Notes", {"owner", "type", "start of contents"}};
   for (const lief::Section& section : binary.sections()) {
     if (section.type() == lief::Section::TYPE::NOTE) {
-      add_notes(table, section.content(), binary, object);
+      add_notes(table, section.content(), section.alignment(), binary, object);
     }
   }
   for (const lief::Segment& segment : binary.segments()) {
     if (segment.type() == lief::Segment::TYPE::NOTE && binary.sections().empty()) {
-      add_notes(table, segment.content(), binary, object);
+      add_notes(table, segment.content(), segment.alignment(), binary, object);
     }
   }
   return table;

@@ -120,21 +120,11 @@ class OutlineReader {
         continue;
       }
       budget -= segment.file_size;
-      const std::uint64_t alignment = segment.alignment == 8 ? 8 : 4;
-      const auto aligned = [&](std::uint64_t size) { return (size + alignment - 1) / alignment * alignment; };
       std::string_view rest = decoder_.bytes("PT_NOTE", segment.offset, segment.file_size);
-      while (rest.size() >= sizeof(Elf32_Nhdr)) {
-        Fields head(rest, object_.header);
-        const std::uint64_t name_size = head.u32();
-        const std::uint64_t description_size = head.u32();
-        const std::uint64_t description_at = aligned(sizeof(Elf32_Nhdr) + name_size);
-        if (name_size == 0 || description_at + description_size > rest.size()) {
-          break;
-        }
-        const std::string_view name = rest.substr(sizeof(Elf32_Nhdr), name_size);
-        object_.notes.push_back({std::string(name.substr(0, name.find('\0'))), head.u32(),
-                                 std::string(rest.substr(description_at, description_size))});
-        rest.remove_prefix(std::min<std::uint64_t>(rest.size(), aligned(description_at + description_size)));
+      for (std::optional<RawNote> note;
+           (note = take_note(rest, object_.header, segment.alignment)) && !note->name.empty();) {
+        object_.notes.push_back({std::string(note->name.substr(0, note->name.find('\0'))), note->type,
+                                 std::string(note->description)});
       }
     }
   }
@@ -284,12 +274,32 @@ Symbols reopen_and_read_symbols(const Object& object, const DynamicTags& tags, c
   }
 }
 
+/// A snapshot holds whatever was read, and a file that is not ELF may begin with a password. So of such a
+/// file only the magic number is read, and the type, which musl looks at in its place.
+IoResult<std::string> read_start(const File& file) {
+  IoResult<std::string> start = fs::read_range(file, 0, SELFMAG);
+  if (!start) {
+    return start;
+  }
+  if (*start == ELFMAG) {
+    return fs::read_range(file, 0, Object::kStartSize);
+  }
+  const IoResult<std::string> type = fs::read_range(file, EI_NIDENT, sizeof(Elf64_Half));
+  if (!type) {
+    return type.error();
+  }
+  start->resize(EI_NIDENT);
+  *start += *type;
+  start->resize(std::min<std::uint64_t>(file.size(), Object::kStartSize));
+  return start;
+}
+
 }  // namespace
 
 std::shared_ptr<const Object> read_in_place(const File& file, Reopen reopen) {
   auto object = std::make_shared<Object>();
   object->size = file.size();
-  auto start = fs::read_range(file, 0, Object::kStartSize);
+  auto start = read_start(file);
   if (!start) {
     object->readability = Readability::damaged;
     object->damage = "cannot be read: " + describe(start.error());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+
 #include "elf/reader.hpp"
 #include "support/failure.hpp"
 

@@ -7,7 +7,9 @@
 #include <unordered_set>
 
 #include "fs/path.hpp"
+#include "fs/summary.hpp"
 #include "python/import_lines.hpp"
+#include "python/syntax/prose.hpp"
 #include "support/failure.hpp"
 
 namespace elfcheck::python {
@@ -38,6 +40,22 @@ bool computes_imports(std::string_view text) {
     }
   }
   return false;
+}
+
+/// It is a summary so that a snapshot holds the code alone.
+IoResult<std::string> read_code(const fs::View& view, const std::string& path) {
+  static const fs::Summariser summariser{
+      "python-code", [](const File& file) -> std::optional<std::string> {
+        IoResult<std::string> bytes = fs::read_range(file, 0, Modules::kMaxSourceSize);
+        return bytes ? std::optional(syntax::without_prose(*std::move(bytes))) : std::nullopt;
+      }};
+  if (const auto file = view.open(path); file && (*file)->size() <= Modules::kMaxSourceSize) {
+    if (std::optional<std::string> code = fs::summary_of(**file, summariser)) {
+      return *std::move(code);
+    }
+  }
+  // This gives the cause, or the whole file from a snapshot of format 1.
+  return view.read(path, Modules::kMaxSourceSize);
 }
 
 }  // namespace
@@ -232,7 +250,7 @@ std::string Modules::lost_file(const std::vector<std::string>& folders, const st
 Source Modules::read_source(const std::string& path, bool as_outline) const {
   Source source{path};
   try {
-    IoResult<std::string> text = view_.read(path, kMaxSourceSize);
+    IoResult<std::string> text = read_code(view_, path);
     if (!text) {
       source.problem = describe(text.error());
       return source;

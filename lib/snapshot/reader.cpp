@@ -16,6 +16,7 @@ namespace {
 using Fields = std::vector<std::string>;
 
 constexpr std::size_t kMaxLineSize = 16 * archive::kMiB;
+constexpr std::uint64_t kMaxSummaryBytes = archive::kGiB;
 // Neither a disk's number nor that of a filesystem in memory.
 constexpr std::uint64_t kSnapshotDevice = std::numeric_limits<std::uint64_t>::max() - 2;
 
@@ -126,7 +127,8 @@ class Reader {
     } else if (is("refused", 3) && file_ != nullptr) {
       file_->refused.try_emplace({parse_number(fields[1]), parse_number(fields[2])}, parse_error(fields[3]));
     } else if ((is("summary", 1) || is("summary", 2)) && file_ != nullptr) {
-      file_->summaries[fields[1]] = fields.size() == 3 ? std::optional(fields[2]) : std::nullopt;
+      file_->summaries[fields[1]] =
+          fields.size() == 3 ? std::optional(read_summary(parse_number(fields[2]))) : std::nullopt;
     } else if (fields.size() % 2 == 1 && fields[0] == "bytes" && file_ != nullptr) {
       read_bytes(fields);
     } else if (!is("end", 0)) {
@@ -170,6 +172,19 @@ class Reader {
     }
   }
 
+  std::string read_summary(std::uint64_t size) {
+    if (size > kMaxSummaryBytes - summary_bytes_) {
+      throw Failure("the summaries exceed the limit of 1 GiB");
+    }
+    summary_bytes_ += size;
+    std::string summary;
+    while (summary.size() < size) {
+      summary += body_.take_some(size - summary.size());
+    }
+    end_raw_bytes();
+    return summary;
+  }
+
   void read_bytes(const Fields& fields) {
     std::uint64_t total = 0;
     for (std::size_t i = 1; i < fields.size(); i += 2) {
@@ -183,6 +198,10 @@ class Reader {
     }
     file_->packed = reading_.spool().keep(body_, total);
     file_ = nullptr;
+    end_raw_bytes();
+  }
+
+  void end_raw_bytes() {
     if (body_.take(1) != "\n") {
       throw Failure("the bytes do not end where they should");
     }
@@ -193,6 +212,7 @@ class Reader {
   Snapshot snapshot_;
   std::vector<DirectoryEntry>* listing_ = nullptr;
   RecordedFile* file_ = nullptr;
+  std::uint64_t summary_bytes_ = 0;
 };
 
 }  // namespace

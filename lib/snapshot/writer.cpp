@@ -108,7 +108,12 @@ class Writer {
             to_string(static_cast<int>(cause))});
     }
     for (const auto& [kind, summary] : file.summaries) {
-      summary ? line({"summary", kind, *summary}) : line({"summary", kind});
+      if (summary) {
+        line({"summary", kind, to_string(summary->size())});
+        text_ += *summary + '\n';
+      } else {
+        line({"summary", kind});
+      }
     }
     std::vector<std::string> fields{"bytes"};
     for (const archive::Range& range : file.ranges) {

@@ -55,11 +55,31 @@ def test_a_replay_is_equal_or_refused(tmp_path, built, venv, form):
     assert outcomes[False] > outcomes[True], outcomes
 
 
+def held_by(snapshot):
+    frame = snapshot.read_bytes().partition(b"\n")[2]
+    return subprocess.run(["zstd", "-d"], input=frame, capture_output=True, check=True).stdout
+
+
 def test_it_holds_no_code_data_or_private_names(tmp_path):
     source = """void *dlopen(const char *, int); char data[3][9000] = {"", "trade secret"};
         static void hidden_name(void) { dlopen("libasked.so", 2); } void (*kept)(void) = hidden_name;"""
     path = library(tmp_path / "lib/libown.so", source=source)
     assert elfcheck("snapshot", path.parent, "-o", tmp_path / "taken").returncode == 0
-    frame = (tmp_path / "taken").read_bytes().partition(b"\n")[2]
-    held = subprocess.run(["zstd", "-d"], input=frame, capture_output=True, check=True).stdout
+    held = held_by(tmp_path / "taken")
     assert (b"libasked.so" in held, b"trade secret" in held, b"hidden_name" in held) == (True, False, False)
+
+
+def test_it_does_not_hold_the_start_of_a_file_beside_the_libraries(tmp_path):
+    folder = library(tmp_path / "app/libown.so").parent
+    (folder / "settings").write_text("PASSWORD=swordfish\n")
+    assert elfcheck("snapshot", folder, "-o", tmp_path / "taken").returncode == 0
+    assert b"swordfish" not in held_by(tmp_path / "taken")
+
+
+def test_it_holds_the_code_of_python_source_without_its_prose(tmp_path, venv):
+    (venv.site / "wordy.py").write_text('"""A diary."""\n# A remark\nimport ctypes\nctypes.CDLL("libasked.so")\n')
+    assert elfcheck("snapshot", venv.site, "-o", tmp_path / "taken").returncode == 0
+    assert [word in held_by(tmp_path / "taken") for word in (b"libasked.so", b"A diary", b"A remark")] == [True, False, False]
+    replayed = elfcheck(tmp_path / "taken", "--import", "wordy", "--format", "json")
+    assert replayed.returncode == 1
+    assert replayed.stdout == elfcheck(venv.site, "--import", "wordy", "--format", "json").stdout

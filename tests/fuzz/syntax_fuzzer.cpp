@@ -1,8 +1,11 @@
 // Python source, with every body parsed. The evaluator relies on the depth and on the children of each kind.
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <string>
+#include <vector>
 
+#include "python/syntax/prose.hpp"
 #include "python/syntax/tree.hpp"
 
 namespace {
@@ -39,6 +42,30 @@ std::size_t walk(const Tree& tree, const Node& node, std::size_t depth) {
   return sum;
 }
 
+/// Says whether every body is valid.
+bool add_outline(std::vector<std::uint32_t>& outline, const Tree& tree, const Node* node) {
+  if (node == nullptr) {
+    return true;
+  }
+  outline.insert(outline.end(), {static_cast<std::uint32_t>(node->kind), node->line});
+  if (node->kind == Syntax::body) {
+    return tree.block_of(*node) != nullptr && add_outline(outline, tree, tree.block_of(*node));
+  }
+  return std::ranges::all_of(node->children,
+                             [&](const Node* child) { return add_outline(outline, tree, child); });
+}
+
+/// Valid source has the same statements on the same lines without its prose.
+void compare_without_prose(const Tree& tree, std::string source) {
+  const Tree lean(syntax::without_prose(std::move(source)));
+  std::vector<std::uint32_t> whole;
+  std::vector<std::uint32_t> kept;
+  if (tree.module() != nullptr && add_outline(whole, tree, tree.module()) &&
+      !(add_outline(kept, lean, lean.module()) && kept == whole)) {
+    std::abort();
+  }
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -49,5 +76,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (tree.module() != nullptr) {
     [[maybe_unused]] const volatile std::size_t sum = walk(tree, *tree.module(), 1);
   }
+  compare_without_prose(tree, std::string(data, data + size));
   return 0;
 }

@@ -143,30 +143,6 @@ const char* after_spaces(const char* at, const char* limit) {
   return at;
 }
 
-/// Just after the newline that ends the statement, which brackets and backslashes put off.
-const char* end_of_logical_line(const char* begin, const char* limit) {
-  std::ptrdiff_t brackets = 0;
-  for (const char* at = begin;;) {
-    for (std::int16_t change = 0; (change = bracket_change(*at)) != kNeedsAttention; ++at) {
-      brackets += change;
-    }
-    if (*at == '\n' && brackets > 0) {
-      at = after_spaces(at + 1, limit);
-    } else if (*at == '\n' || *at == '\0') {
-      if (brackets != 0) {
-        throw SyntaxError{begin, "brackets do not match"};
-      }
-      return *at == '\n' ? at + 1 : at;
-    } else if (*at == '#') {
-      at = end_of_comment(at, limit);
-    } else if (*at == '\\') {
-      at += at[1] == '\n' ? 2 : 1;
-    } else {
-      at = end_of_string(at, prefix_before(at, begin), limit);
-    }
-  }
-}
-
 }  // namespace
 
 std::optional<StringPrefix> string_prefix(std::string_view letters) {
@@ -215,6 +191,29 @@ CodeLine next_code_line(const char* at, const char* limit) {
       ++at;
     } else {
       return {at, *at == '\0' ? 0 : settled != 0 ? settled : column};
+    }
+  }
+}
+
+const char* end_of_logical_line(const char* begin, const char* limit) {
+  std::ptrdiff_t brackets = 0;
+  for (const char* at = begin;;) {
+    for (std::int16_t change = 0; (change = bracket_change(*at)) != kNeedsAttention; ++at) {
+      brackets += change;
+    }
+    if (*at == '\n' && brackets > 0) {
+      at = after_spaces(at + 1, limit);
+    } else if (*at == '\n' || *at == '\0') {
+      if (brackets != 0) {
+        throw SyntaxError{begin, "brackets do not match"};
+      }
+      return *at == '\n' ? at + 1 : at;
+    } else if (*at == '#') {
+      at = end_of_comment(at, limit);
+    } else if (*at == '\\') {
+      at += at[1] == '\n' ? 2 : 1;
+    } else {
+      at = end_of_string(at, prefix_before(at, begin), limit);
     }
   }
 }

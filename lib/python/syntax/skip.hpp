@@ -57,6 +57,9 @@ struct CodeLine {
 /// Passes blank lines and comments, from the start of a line.
 CodeLine next_code_line(const char* at, const char* limit);
 
+/// Just after the newline that ends the statement, which brackets and backslashes put off.
+const char* end_of_logical_line(const char* begin, const char* limit);
+
 /// From just after the colon of a statement at `column` to the start of the line after its suite.
 const char* end_of_body(const char* at, std::size_t column, const char* limit);
 
