@@ -164,12 +164,18 @@ void add_gpu_faults(const Facts& facts, const std::vector<Judged>& runs, Faults&
   const GpuFiles files = find_gpu_files(facts, runs);
   std::ranges::for_each(files.packages,
                         [&](const GpuPackage& package) { check_package(facts, package, faults); });
-  if (!files.unreadable.empty() || files.packages.empty()) {
+  const auto leave_unjudged = [&](Severity severity, const std::vector<std::string>& paths) {
     faults.push_back({.code = Code::not_analysed,
-                      .severity = files.unreadable.empty() ? Severity::note : Severity::warning,
-                      .object = files.unreadable.empty() ? "" : files.unreadable[0],
+                      .severity = severity,
+                      .object = paths.empty() ? "" : paths[0],
                       .version = names_of(facts.gpus),
-                      .details = GpuTrouble{files.unreadable}});
+                      .details = GpuTrouble{paths}});
+  };
+  if (!files.unreadable.empty()) {
+    leave_unjudged(Severity::warning, files.unreadable);
+  }
+  if (!files.stubs.empty() || (files.packages.empty() && files.unreadable.empty())) {
+    leave_unjudged(Severity::note, files.stubs);
   }
 }
 

@@ -101,7 +101,9 @@ def test_one_warning_lists_a_packages_files_and_spares_those_for_other_cards(ven
 
 def test_the_stub_that_linking_leaves_is_listed_and_not_judged(tmp_path):
     path = kernels(tmp_path / "libfft.so", "sm_75", payload=592)
-    assert report(path, "--gpu", "H100").problems == []
+    found = report(path, "--gpu", "H100")
+    assert found.problems == []
+    assert "libfft.so is not where nvcc puts kernels" in found.only("not-analysed")["message"]
     [row] = [row for row in report("inventory", path)["inventory"] if row["path"] == str(path)]
     assert row["gpu_code"]["cubin"] == ["sm_75"]
 

@@ -70,6 +70,14 @@ void add_what_would_serve(const Facts& facts, const Fault& fault, const GpuTroub
   }
 }
 
+std::string why_unjudged(const Facts& facts, const GpuTrouble& trouble) {
+  if (trouble.paths.empty()) {
+    return "No loaded file has GPU code, so nothing was";
+  }
+  return fmt::format("The GPU code of {} {}, so it was not", files_of(trouble),
+                     facts.kernels(trouble.paths[0]) ? "is not where nvcc puts kernels" : "cannot be read");
+}
+
 void word_old_driver(const Facts& facts, const GpuTrouble& trouble, Finding& finding) {
   const auto& [driver, needed] = trouble.driver;
   if (trouble.paths.empty()) {
@@ -127,10 +135,7 @@ bool word_gpu_fault(const Facts& facts, const Fault& fault, Finding& finding) {
     word_old_driver(facts, *trouble, finding);
   } else {
     finding.when.clear();
-    finding.message = trouble->paths.empty()
-                          ? "No loaded file has GPU code, so nothing was judged for " + fault.version
-                          : fmt::format("The GPU code of {} cannot be read, so it was not judged for {}",
-                                        files_of(*trouble), fault.version);
+    finding.message = why_unjudged(facts, *trouble) + " judged for " + fault.version;
   }
   return true;
 }
