@@ -1,5 +1,6 @@
 // The public functions that open a session and ask it one thing.
 #include <algorithm>
+
 #include "api/guarded.hpp"
 #include "elfcheck/elfcheck.hpp"
 #include "explain/explain.hpp"

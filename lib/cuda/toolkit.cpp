@@ -92,8 +92,8 @@ KnownRelease release_in_manifest(const fs::View& view, const std::string& folder
 
 bool is_toolkit(const fs::View& view, const std::string& folder) {
   for (const std::string& each : toolkit_library_folders(view, folder)) {
-    for (const std::string& runtime : view.glob(each, "libcudart*")) {
-      const std::string home = toolkit_around(std::string(fs::parent_of(view.real_path(runtime))));
+    if (const std::vector<std::string> runtimes = view.glob(each, "libcudart*"); !runtimes.empty()) {
+      const std::string home = toolkit_around(std::string(fs::parent_of(view.real_path(runtimes[0]))));
       return home == folder || !view.exists(home + "/bin/nvcc");
     }
   }

@@ -44,12 +44,11 @@ struct Facts {
   /// Those that --gpu names.
   std::vector<cuda::Gpu> gpus;
 
-  /// What has been learnt from the bulk of each file, and how many entries each folder has.
+  /// What has been learnt from the bulk of each file.
   struct Learnt {
     fs::Memo<const elf::Object*, std::optional<std::vector<code::DlopenCall>>> calls;
     fs::Memo<const elf::Object*, std::string> private_symbols;
     fs::Memo<const elf::Object*, std::optional<std::vector<elf::Kernels>>> kernels;
-    fs::Memo<std::string, std::size_t, StringHash> folder_sizes;
   };
   std::shared_ptr<const Learnt> learnt = std::make_shared<Learnt>();
 

@@ -158,18 +158,27 @@ IoResult<std::vector<DirectoryEntry>> View::list(std::string_view path) const {
   return entries;
 }
 
-bool View::surely_lacks(std::string_view folder, std::string_view name) const {
-  const std::optional<StringSet>& names = names_.get(folder, [&]() -> std::optional<StringSet> {
+const std::optional<StringSet>& View::names_in(std::string_view folder) const {
+  return names_.get(folder, [&]() -> std::optional<StringSet> {
     const auto entries = list(folder);
     if (!entries) {
       return std::nullopt;
     }
-    StringSet all{".", ".."};
+    StringSet all;
     std::ranges::transform(*entries, std::inserter(all, all.end()), &DirectoryEntry::name);
     return all;
   });
+}
+
+bool View::surely_lacks(std::string_view folder, std::string_view name) const {
+  const std::optional<StringSet>& names = names_in(folder);
   return names && name.size() <= kMaxNameLength && folder.size() + name.size() <= kMaxPathLength &&
-         !names->contains(name);
+         name != "." && name != ".." && !names->contains(name);
+}
+
+std::size_t View::count_entries(std::string_view folder) const {
+  const std::optional<StringSet>& names = names_in(folder);
+  return names ? names->size() : 0;
 }
 
 IoResult<std::shared_ptr<const File>> View::open(std::string_view path) const {

@@ -1,12 +1,12 @@
 #include "loader/trace.hpp"
 
 #include <elf.h>
-
-#include <span>
-
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
+#include <span>
+
 #include "loader/bindings.hpp"
 #include "loader/steps.hpp"
 

@@ -1,8 +1,8 @@
 #include "logs/log_text.hpp"
 
 #include <algorithm>
-
 #include <deque>
+
 #include "elf/demangle.hpp"
 #include "logs/cleaning.hpp"
 #include "support/failure.hpp"

@@ -37,6 +37,13 @@ void Terminal::block(std::string_view text) {
   }
 }
 
+std::string Terminal::take() {
+  if (text_.ends_with("\n\n")) {
+    text_.pop_back();
+  }
+  return std::move(text_);
+}
+
 void Terminal::gap() {
   if (!text_.empty() && !text_.ends_with("\n\n")) {
     text_ += '\n';

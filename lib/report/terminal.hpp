@@ -29,7 +29,8 @@ class Terminal {
   void gap();
   void table(const std::vector<std::string>& columns, const std::vector<std::vector<std::string>>& rows);
 
-  std::string take() { return std::move(text_); }
+  /// Without a gap at its end.
+  std::string take();
 
  private:
   Style style_;

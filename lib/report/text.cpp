@@ -113,11 +113,7 @@ std::string to_text(const Report& report, const Style& style) {
                                        : report.reaches(Severity::warning) ? Ink::yellow
                                                                            : Ink::green);
   }
-  std::string text = out.take();
-  if (text.ends_with("\n\n")) {
-    text.pop_back();
-  }
-  return text;
+  return out.take();
 }
 
 }  // namespace elfcheck::report

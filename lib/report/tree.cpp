@@ -201,11 +201,7 @@ std::string to_tree(const Report& report, const Style& style) {
     out.line(": " + (finding.loader_message.empty() ? finding.message : finding.loader_message));
   }
   write_assumptions(out, report);
-  std::string text = out.take();
-  if (text.ends_with("\n\n")) {
-    text.pop_back();
-  }
-  return text;
+  return out.take();
 }
 
 }  // namespace elfcheck::report

@@ -72,15 +72,20 @@ bool supplies(const elf::Object& file, const Problem& lack) {
              : facts::defines(file, {lack.symbol});
 }
 
+/// In a folder of the system, lying side by side means nothing.
+bool is_private_folder(const fs::View& view, const std::string& folder) {
+  try {
+    return view.count_entries(folder) <= kMaxNeighbours;
+  } catch (const Unrecorded&) {
+    return false;
+  }
+}
+
 /// The files beside a plug-in, and where a program keeps its own around a folder of plug-ins.
 std::vector<std::string> neighbours_of(const Facts& facts, const std::string& path) {
   std::vector<std::string> paths;
   for (const std::string relative : {"./", "../", "../bin/", "../../bin/"}) {
-    const std::string folder = fs::join_path(fs::parent_of(path), relative);
-    const std::size_t size = facts.learnt->folder_sizes.get(
-        folder, [&] { return near(facts.view(), path, {relative + "*"}).size(); });
-    // In a folder of the system, lying side by side means nothing.
-    if (size <= kMaxNeighbours) {
+    if (is_private_folder(facts.view(), fs::join_path(fs::parent_of(path), relative))) {
       std::ranges::copy_if(near(facts.view(), path, {relative + "*"}), std::back_inserter(paths),
                            [&](const std::string& other) {
                              return facts.file(other) != nullptr && facts.file(other) != facts.file(path);

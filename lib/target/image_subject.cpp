@@ -1,9 +1,10 @@
 #include "target/image_subject.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
-#include <fmt/format.h>
 #include "archive/failure_context.hpp"
 #include "archive/squashfs.hpp"
 #include "cuda/container_runtime.hpp"

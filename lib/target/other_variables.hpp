@@ -3,8 +3,8 @@
 
 #include <mutex>
 #include <optional>
-
 #include <vector>
+
 #include "support/variables.hpp"
 
 namespace elfcheck::target {
