@@ -1,9 +1,12 @@
 #include "archive/capture.hpp"
 
 #include <elf.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <chrono>
 #include <map>
+#include <new>
 #include <utility>
 
 #include "archive/elf_tables.hpp"
@@ -21,9 +24,20 @@ constexpr std::uint64_t kMaxSmallFileSize = 1024;
 // Covers entry-point scripts, which are read to learn what they start.
 constexpr std::uint64_t kScriptStartSize = std::uint64_t{64} << 10;
 
-class BorrowedBytes final : public File {
+// The search of a library's code may take as long as unpacking 200 MB. The stream does not wait for that
+// where the file is small enough to keep meanwhile, and large enough to be worth a thread.
+constexpr std::uint64_t kMinAsideSize = kMiB;
+constexpr std::uint64_t kMaxAsideSize = 32 * kMiB;
+constexpr std::uint64_t kMaxAsideInAll = 48 * kMiB;
+constexpr std::size_t kMaxFilesAside = 8;
+constexpr std::size_t kHugePageSize = 2 * kMiB;
+
+using Sieves = std::map<std::string, std::shared_ptr<fs::Sieve>>;
+
+class SharedBytes final : public File {
  public:
-  explicit BorrowedBytes(std::string_view bytes) : bytes_(bytes) {}
+  SharedBytes(std::shared_ptr<const char[]> owner, std::size_t size)
+      : owner_(std::move(owner)), bytes_(owner_.get(), size) {}
 
   std::uint64_t size() const override { return bytes_.size(); }
   IoResult<std::size_t> read(std::uint64_t offset, std::span<char> buffer) const override {
@@ -31,6 +45,7 @@ class BorrowedBytes final : public File {
   }
 
  private:
+  std::shared_ptr<const char[]> owner_;
   std::string_view bytes_;
 };
 
@@ -50,7 +65,57 @@ class MissedFile final : public File {
   std::uint64_t size_;
 };
 
+/// A large buffer is mapped, so that it leaves no hole in the heap. Pages that are never written to cost
+/// nothing. The others are asked for as huge pages, since the faults of small ones take longer than filling
+/// them does.
+std::shared_ptr<char[]> allocate(std::size_t size) {
+  if (size < kHugePageSize) {
+    return std::make_unique_for_overwrite<char[]>(size);
+  }
+  const std::size_t mapped = size + kHugePageSize;
+  void* const start = ::mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) {
+    throw std::bad_alloc();
+  }
+  ::madvise(start, mapped, MADV_HUGEPAGE);
+  void* aligned = start;
+  std::size_t room = mapped;
+  return {static_cast<char*>(std::align(kHugePageSize, size, aligned, room)),
+          [start, mapped](char* /*aligned*/) { ::munmap(start, mapped); }};
+}
+
+/// Takes the file and the sieves by value, so that they are freed when it ends.
+fs::Summaries summarise(std::shared_ptr<const File> file, Sieves sieves,
+                        const std::vector<fs::Summariser>* summarisers) {
+  const std::shared_ptr<const File> held = std::move(file);
+  fs::Summaries summaries;
+  for (const fs::Summariser& summariser : *summarisers) {
+    const std::shared_ptr<fs::Sieve> sieve = std::move(sieves[summariser.kind]);
+    if (std::optional<std::string> summary =
+            summariser.summarise(sieve ? *fs::with_sieve(held, sieve) : *held)) {
+      summaries[summariser.kind] = *std::move(summary);
+    }
+  }
+  return summaries;
+}
+
 }  // namespace
+
+Capturer::~Capturer() {
+  std::ranges::for_each(aside_, [](const Aside& each) { each.summaries.wait(); });
+}
+
+void Capturer::wait_for_room(std::uint64_t size) {
+  std::erase_if(aside_, [](const Aside& each) {
+    return each.summaries.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  });
+  std::uint64_t total = size;
+  std::ranges::for_each(aside_, [&](const Aside& each) { total += each.size; });
+  for (; total > kMaxAsideInAll || aside_.size() == kMaxFilesAside; aside_.pop_front()) {
+    aside_.front().summaries.wait();
+    total -= aside_.front().size;
+  }
+}
 
 Captured Capturer::capture(const std::string& path, std::uint64_t size, Stream& contents) {
   const ReadOptions& options = reading_.options();
@@ -74,17 +139,17 @@ Captured Capturer::capture_elf(const std::string& path, std::uint64_t size, Curs
   const std::uint64_t window = wanted.has_constants(path, size)
                                    ? size
                                    : std::clamp(size / 8, limits.smallest_window, limits.largest_window);
-  // Pages that are never written to cost nothing.
-  if (const std::uint64_t most = std::min(size, 3 * window); most > buffer_size_) {
-    buffer_.reset();
-    buffer_ = std::make_unique_for_overwrite<char[]>(most);
-    buffer_size_ = most;
+  const bool goes_aside = size >= kMinAsideSize && size <= kMaxAsideSize && reading_.control().jobs() > 1;
+  const std::uint64_t most = std::min(size, 3 * window);
+  if (goes_aside) {
+    wait_for_room(most);
   }
-  const auto buffer = std::make_shared<BorrowedBytes>(std::string_view(buffer_.get(), buffer_size_));
+  const std::shared_ptr<char[]> bytes = allocate(most);
+  const auto buffer = std::make_shared<SharedBytes>(bytes, most);
 
   std::vector<Range> held{{0, size <= 2 * window ? size : window}};
   std::uint64_t used = held[0].size;
-  std::map<std::string, std::shared_ptr<fs::Sieve>> sieves;
+  Sieves sieves;
   for (const fs::Summariser& summariser : wanted.summarisers) {
     if (used < size && summariser.make_sieve != nullptr) {
       sieves[summariser.kind] = summariser.make_sieve();
@@ -94,11 +159,11 @@ Captured Capturer::capture_elf(const std::string& path, std::uint64_t size, Curs
     std::ranges::for_each(sieves, [&](const auto& entry) { entry.second->feed(chunk); });
   });
   Cursor contents(*sieved);
-  contents.read({buffer_.get(), used});
+  contents.read({bytes.get(), used});
   if (used < size) {
     for (const Range& range : guess_later_tables(*partial_file(size, held, buffer), window, path, wanted)) {
       contents.skip(range.offset - contents.position());
-      contents.read({buffer_.get() + used, range.size});
+      contents.read({bytes.get() + used, range.size});
       used += range.size;
       held.push_back(range);
     }
@@ -113,13 +178,14 @@ Captured Capturer::capture_elf(const std::string& path, std::uint64_t size, Curs
   if (tables.is_loader) {
     tables.ranges = {{0, size}};
   }
-  fs::Summaries summaries;
-  for (const fs::Summariser& summariser : wanted.summarisers) {
-    const auto seen =
-        sieves.contains(summariser.kind) ? fs::with_sieve(candidate, sieves[summariser.kind]) : candidate;
-    if (std::optional<std::string> summary = summariser.summarise(*seen)) {
-      summaries[summariser.kind] = *std::move(summary);
-    }
+  // Given both policies, it is deferred only if no thread can be started.
+  std::shared_future<fs::Summaries> summaries =
+      std::async(goes_aside ? std::launch::async | std::launch::deferred : std::launch::deferred, summarise,
+                 candidate, std::move(sieves), &wanted.summarisers);
+  if (goes_aside) {
+    aside_.push_back({summaries, most});
+  } else {
+    summaries.get();
   }
   return {fs::with_summaries(partial_file(size, tables.ranges,
                                           reading_.spool().keep(pack(*candidate, tables.ranges).value())),

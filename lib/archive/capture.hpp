@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <future>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -28,16 +30,26 @@ struct Captured {
 class Capturer {
  public:
   explicit Capturer(Reading& reading) : reading_(reading) {}
+  Capturer(const Capturer&) = delete;
+  Capturer& operator=(const Capturer&) = delete;
+  ~Capturer();
 
   /// Reads no further into `contents` than it has to.
   Captured capture(const std::string& path, std::uint64_t size, Stream& contents);
 
  private:
+  /// A file that another thread is summarising.
+  struct Aside {
+    std::shared_future<fs::Summaries> summaries;
+    std::uint64_t size = 0;
+  };
+
   Captured capture_elf(const std::string& path, std::uint64_t size, Cursor& source);
+  /// Until the files that are set aside leave room for one more.
+  void wait_for_room(std::uint64_t size);
 
   Reading& reading_;
-  std::unique_ptr<char[]> buffer_;
-  std::uint64_t buffer_size_ = 0;
+  std::deque<Aside> aside_;
 };
 
 }  // namespace elfcheck::archive

@@ -1,14 +1,14 @@
 #include "archive/decompress.hpp"
 
+#include <bzlib.h>
 #include <fmt/core.h>
+#include <lzma.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <new>
 #include <utility>
 
-#include <bzlib.h>
-#include <lzma.h>
-#include <zstd_errors.h>
 #include "archive/decoder.hpp"
 #include "support/failure.hpp"
 
@@ -104,7 +104,9 @@ class DecodedStream final : public Stream {
   DecodedStream(Cursor& source, std::unique_ptr<Decoder> decoder, const Limits& limits)
       : source_(source), decoder_(std::move(decoder)), limits_(limits) {}
 
-  std::string_view next() override {
+  std::string_view next() override { return next_into({buffer_.get(), kChunkSize}); }
+
+  std::string_view next_into(std::span<char> room) override {
     while (true) {
       if (input_.empty()) {
         input_ = source_.take(kChunkSize);
@@ -120,12 +122,12 @@ class DecodedStream final : public Stream {
           continue;
         }
       }
-      const Decoder::Step step = decoder_->decode(input_, {buffer_.get(), kChunkSize});
+      const Decoder::Step step = decoder_->decode(input_, room);
       between_members_ = step.finished;
       if (step.produced != 0) {
         produced_ += step.produced;
         check_expansion(source_.position(), produced_, limits_);
-        return {buffer_.get(), step.produced};
+        return {room.data(), step.produced};
       }
       if (exhausted && !step.finished) {
         throw Failure("the compressed data is cut short");

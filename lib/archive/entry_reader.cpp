@@ -5,13 +5,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <clocale>
 #include <cstdio>
 #include <exception>
 #include <new>
 #include <utility>
 
-#include <array>
 #include "archive/decompress.hpp"
 #include "fs/path.hpp"
 #include "support/failure.hpp"

@@ -5,13 +5,17 @@
 #include "archive/decompress.hpp"
 #include "archive/digest.hpp"
 #include "archive/partial_file.hpp"
+#include "archive/read_ahead.hpp"
 #include "fs/view.hpp"
 
 namespace elfcheck::archive {
 namespace {
 
-// Below this a thread costs more than the hashing that it would take over.
+// Below this, threads cost more than they save.
 constexpr std::uint64_t kReadAheadSize = 4 * kMiB;
+constexpr std::size_t kStoredMiBAhead = 4;
+// Decompression goes on while a library's code is searched, which takes about as long as making this much.
+constexpr std::size_t kUnpackedMiBAhead = 16;
 
 }  // namespace
 
@@ -84,11 +88,18 @@ Layer read_layer(Stream& blob, std::uint64_t size, const DigestKind& kind, Readi
     });
   };
 
+  // Decompression is the slowest stage and cannot be split, so reading and hashing before it, and all that
+  // comes after it, each have a thread of their own.
+  const auto ahead = [&](Stream& stream, std::size_t mebibytes) {
+    return size >= kReadAheadSize && reading.control().jobs() > 1 ? read_ahead(stream, mebibytes)
+                                                                  : std::make_unique<Cursor>(stream);
+  };
   const auto packed = hashed(stored, !hash_unpacked);
-  const auto ahead = size >= kReadAheadSize && reading.control().jobs() > 1 ? read_ahead(*packed) : nullptr;
-  Cursor cursor(ahead ? *ahead : *packed);
+  const auto packed_ahead = ahead(*packed, kStoredMiBAhead);
+  Cursor cursor(*packed_ahead);
   const auto unpacked = decompressed(cursor, reading.limits());
-  const auto tar = hashed(*unpacked, hash_unpacked);
+  const auto unpacked_ahead = ahead(*unpacked, kUnpackedMiBAhead);
+  const auto tar = hashed(*unpacked_ahead, hash_unpacked);
 
   EntryReader reader(*tar, reading);
   auto entries = std::make_shared<const Entries>(capture_all(reader, reading));

@@ -4,12 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
-#include <condition_variable>
-#include <exception>
-#include <mutex>
-#include <thread>
 #include <utility>
 
 #include "support/failure.hpp"
@@ -23,13 +18,15 @@ class FileStream final : public Stream {
   explicit FileStream(std::shared_ptr<const File> file)
       : file_(std::move(file)), buffer_(std::min<std::uint64_t>(kChunkSize, file_->size()), '\0') {}
 
-  std::string_view next() override {
-    const auto count = file_->read(offset_, buffer_);
+  std::string_view next() override { return next_into(buffer_); }
+
+  std::string_view next_into(std::span<char> room) override {
+    const auto count = file_->read(offset_, room);
     if (!count) {
       throw Failure(describe(count.error()));
     }
     offset_ += *count;
-    return {buffer_.data(), *count};
+    return {room.data(), *count};
   }
 
  private:
@@ -74,82 +71,19 @@ class ObservedStream final : public Stream {
   ObservedStream(Stream& source, std::function<void(std::string_view)> observe)
       : source_(source), observe_(std::move(observe)) {}
 
-  std::string_view next() override {
-    const std::string_view chunk = source_.next();
+  std::string_view next() override { return show(source_.next()); }
+  std::string_view next_into(std::span<char> room) override { return show(source_.next_into(room)); }
+
+ private:
+  std::string_view show(std::string_view chunk) const {
     if (!chunk.empty()) {
       observe_(chunk);
     }
     return chunk;
   }
 
- private:
   Stream& source_;
   std::function<void(std::string_view)> observe_;
-};
-
-class ReadAhead final : public Stream {
- public:
-  explicit ReadAhead(Stream& source)
-      : source_(source), thread_([this](const std::stop_token& stop) { produce(stop); }) {}
-
-  std::string_view next() override {
-    std::unique_lock lock(mutex_);
-    released_ = taken_;
-    changed_.notify_all();
-    changed_.wait(lock, [&] { return taken_ < filled_ || ended_; });
-    if (taken_ < filled_) {
-      return slots_[taken_++ % slots_.size()];
-    }
-    if (failure_) {
-      std::rethrow_exception(failure_);
-    }
-    return {};
-  }
-
- private:
-  void produce(const std::stop_token& stop) {
-    std::exception_ptr failure;
-    try {
-      while (fill_one(stop)) {
-      }
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    const std::lock_guard lock(mutex_);
-    failure_ = failure;
-    ended_ = true;
-    changed_.notify_all();
-  }
-
-  bool fill_one(const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
-    if (!changed_.wait(lock, stop, [&] { return filled_ - released_ < slots_.size(); })) {
-      return false;
-    }
-    std::string& slot = slots_[filled_ % slots_.size()];
-    lock.unlock();
-    slot.clear();
-    std::string_view chunk;
-    // Several chunks to a slot, since each hand-over may cost a wake-up.
-    while (slot.size() < 4 * kChunkSize && !(chunk = source_.next()).empty()) {
-      slot += chunk;
-    }
-    lock.lock();
-    filled_ += slot.empty() ? 0 : 1;
-    changed_.notify_all();
-    return !chunk.empty();
-  }
-
-  Stream& source_;
-  std::mutex mutex_;
-  std::condition_variable_any changed_;
-  std::array<std::string, 4> slots_;
-  std::size_t filled_ = 0;
-  std::size_t taken_ = 0;
-  std::size_t released_ = 0;
-  bool ended_ = false;
-  std::exception_ptr failure_;
-  std::jthread thread_;
 };
 
 }  // namespace
@@ -166,14 +100,6 @@ std::unique_ptr<Stream> observed(Stream& source, std::function<void(std::string_
   return std::make_unique<ObservedStream>(source, std::move(observe));
 }
 
-std::unique_ptr<Stream> read_ahead(Stream& source) {
-  try {
-    return std::make_unique<ReadAhead>(source);
-  } catch (const std::system_error&) {
-    return std::make_unique<Cursor>(source);  // Under a limit on threads, the caller's does the reading.
-  }
-}
-
 void drain(Stream& stream) {
   while (!stream.next().empty()) {
   }
@@ -187,6 +113,17 @@ std::string_view Cursor::take(std::uint64_t count) {
   pending_.remove_prefix(taken.size());
   position_ += taken.size();
   return taken;
+}
+
+std::string_view Cursor::next_into(std::span<char> room) {
+  if (pending_.empty()) {
+    pending_ = source_.next_into(room);
+  }
+  const std::string_view taken = pending_.empty() ? pending_ : take(room.size());
+  if (taken.data() != room.data()) {
+    taken.copy(room.data(), room.size());
+  }
+  return {room.data(), taken.size()};
 }
 
 std::string_view Cursor::peek(std::size_t count) {

@@ -25,6 +25,9 @@ class Stream {
 
   /// Valid until the next call. Empty at the end, however often it is called. Throws Failure.
   virtual std::string_view next() = 0;
+  /// The same, but a stream that writes its bytes writes them to `room`, which saves a copy. `room` is not
+  /// empty.
+  virtual std::string_view next_into(std::span<char> /*room*/) { return next(); }
 };
 
 std::unique_ptr<Stream> file_stream(std::shared_ptr<const File> file);
@@ -32,8 +35,6 @@ std::unique_ptr<Stream> file_stream(std::shared_ptr<const File> file);
 std::unique_ptr<Stream> descriptor_stream(int descriptor, const Control& control);
 /// Shows each chunk to `observe` on its way.
 std::unique_ptr<Stream> observed(Stream& source, std::function<void(std::string_view)> observe);
-/// Has a thread of its own read `source`, a few chunks ahead.
-std::unique_ptr<Stream> read_ahead(Stream& source);
 
 void drain(Stream& stream);
 
@@ -43,19 +44,20 @@ class Cursor final : public Stream {
   explicit Cursor(Stream& source) : source_(source) {}
 
   std::string_view next() override { return take(std::string_view::npos); }
+  /// The bytes are always at the start of `room`.
+  std::string_view next_into(std::span<char> room) override;
   /// At most `count` bytes, and none only at the end.
   std::string_view take(std::uint64_t count);
   /// The next `count` bytes or more without consuming them; fewer only at the end.
   std::string_view peek(std::size_t count);
-  /// Both throw Failure if the stream ends first.
+  /// These throw Failure if the stream ends first.
+  std::string_view take_some(std::uint64_t count);
   void read(std::span<char> buffer);
   void skip(std::uint64_t count);
 
   std::uint64_t position() const { return position_; }
 
  private:
-  std::string_view take_some(std::uint64_t count);
-
   Stream& source_;
   std::string_view pending_;
   std::string joined_;

@@ -1,4 +1,5 @@
 #include "fs/summary.hpp"
+
 #include <algorithm>
 
 namespace elfcheck::fs {
@@ -6,7 +7,7 @@ namespace {
 
 class WithSummaries final : public SummarisedFile {
  public:
-  WithSummaries(std::shared_ptr<const File> file, Summaries summaries)
+  WithSummaries(std::shared_ptr<const File> file, std::shared_future<Summaries> summaries)
       : file_(std::move(file)), summaries_(std::move(summaries)) {}
 
   std::uint64_t size() const override { return file_->size(); }
@@ -14,13 +15,13 @@ class WithSummaries final : public SummarisedFile {
     return file_->read(offset, buffer);
   }
   std::optional<std::string> summary(const Summariser& summariser) const override {
-    const auto found = summaries_.find(summariser.kind);
-    return found != summaries_.end() ? std::optional(found->second) : std::nullopt;
+    const auto found = summaries_.get().find(summariser.kind);
+    return found != summaries_.get().end() ? std::optional(found->second) : std::nullopt;
   }
 
  private:
   std::shared_ptr<const File> file_;
-  Summaries summaries_;
+  std::shared_future<Summaries> summaries_;
 };
 
 class WithSieve final : public File {
@@ -47,7 +48,8 @@ std::optional<std::string> summary_of(const File& file, const Summariser& summar
   return summarised != nullptr ? summarised->summary(summariser) : summariser.summarise(file);
 }
 
-std::shared_ptr<const File> with_summaries(std::shared_ptr<const File> file, Summaries summaries) {
+std::shared_ptr<const File> with_summaries(std::shared_ptr<const File> file,
+                                           std::shared_future<Summaries> summaries) {
   return std::make_shared<WithSummaries>(std::move(file), std::move(summaries));
 }
 

@@ -2,6 +2,7 @@
 // snapshot.
 #pragma once
 
+#include <future>
 #include <map>
 #include <memory>
 #include <optional>
@@ -41,7 +42,8 @@ class SummarisedFile : public File {
 
 std::optional<std::string> summary_of(const File& file, const Summariser& summariser);
 
-std::shared_ptr<const File> with_summaries(std::shared_ptr<const File> file, Summaries summaries);
+std::shared_ptr<const File> with_summaries(std::shared_ptr<const File> file,
+                                           std::shared_future<Summaries> summaries);
 
 /// Reads from the sieve what `rest` does not hold.
 std::shared_ptr<const File> with_sieve(std::shared_ptr<const File> rest, std::shared_ptr<const Sieve> sieve);

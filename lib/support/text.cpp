@@ -71,6 +71,13 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 
 // Backtracks to the latest star only, which keeps the time polynomial for any pattern.
 bool glob_matches(std::string_view pattern, std::string_view text) {
+  // Most texts differ in what follows the last star, which takes no search to see.
+  for (; !pattern.empty() && !text.empty() && pattern.back() != '*'; text.remove_suffix(1)) {
+    if (pattern.back() != '?' && pattern.back() != text.back()) {
+      return false;
+    }
+    pattern.remove_suffix(1);
+  }
   std::size_t in_pattern = 0;
   std::size_t in_text = 0;
   std::size_t star = std::string_view::npos;

@@ -6,6 +6,7 @@
 #include "archive/archives.hpp"
 #include "archive/decompress.hpp"
 #include "archive/digest.hpp"
+#include "archive/read_ahead.hpp"
 #include "archive/spool.hpp"
 #include "fs/host.hpp"
 #include "fs/view.hpp"
@@ -92,11 +93,26 @@ TEST(Digest, MatchesThePublishedVectors) {
 TEST(ReadAhead, KeepsTheOrderAndPassesOnAFailure) {
   const std::string text = numbers(1'000'000);
   TextStream source(text, 70'000);
-  EXPECT_TRUE(everything(*read_ahead(source)) == text);
+  EXPECT_TRUE(everything(*read_ahead(source, 2)) == text);
 
   TextStream again(text);
   const auto failing = observed(again, [](std::string_view) { throw Failure("broken"); });
-  EXPECT_EQ(failure_of([&] { drain(*read_ahead(*failing)); }), "broken");
+  EXPECT_EQ(failure_of([&] { drain(*read_ahead(*failing, 2)); }), "broken");
+}
+
+TEST(ReadAhead, GivesAllThatCameBeforeAFailure) {
+  const std::string text = numbers(1'000'000);
+  const std::string cut = zstd(text) + zstd(text).substr(0, 10);
+  TextStream source(cut, 70'000);
+  Cursor packed(source);
+  const Limits limits;
+  const auto unpacked = decompressed(packed, limits);
+  const auto ahead = read_ahead(*unpacked, 2);
+  Cursor cursor(*ahead);
+  std::string read(text.size(), '\0');
+  cursor.read(read);
+  EXPECT_TRUE(read == text);
+  EXPECT_EQ(failure_of([&] { drain(cursor); }), "the compressed data is cut short");
 }
 
 TEST(DescriptorStream, StopsWaitingWhenCancelled) {
