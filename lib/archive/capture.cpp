@@ -1,17 +1,16 @@
 #include "archive/capture.hpp"
 
 #include <elf.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <chrono>
 #include <map>
-#include <new>
 #include <utility>
 
 #include "archive/elf_tables.hpp"
 #include "archive/partial_file.hpp"
 #include "elf/object.hpp"
+#include "support/buffer.hpp"
 #include "support/failure.hpp"
 
 namespace elfcheck::archive {
@@ -30,7 +29,6 @@ constexpr std::uint64_t kMinAsideSize = kMiB;
 constexpr std::uint64_t kMaxAsideSize = 32 * kMiB;
 constexpr std::uint64_t kMaxAsideInAll = 48 * kMiB;
 constexpr std::size_t kMaxFilesAside = 8;
-constexpr std::size_t kHugePageSize = 2 * kMiB;
 
 using Sieves = std::map<std::string, std::shared_ptr<fs::Sieve>>;
 
@@ -64,25 +62,6 @@ class MissedFile final : public File {
   std::string path_;
   std::uint64_t size_;
 };
-
-/// A large buffer is mapped, so that it leaves no hole in the heap. Pages that are never written to cost
-/// nothing. The others are asked for as huge pages, since the faults of small ones take longer than filling
-/// them does.
-std::shared_ptr<char[]> allocate(std::size_t size) {
-  if (size < kHugePageSize) {
-    return std::make_unique_for_overwrite<char[]>(size);
-  }
-  const std::size_t mapped = size + kHugePageSize;
-  void* const start = ::mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (start == MAP_FAILED) {
-    throw std::bad_alloc();
-  }
-  ::madvise(start, mapped, MADV_HUGEPAGE);
-  void* aligned = start;
-  std::size_t room = mapped;
-  return {static_cast<char*>(std::align(kHugePageSize, size, aligned, room)),
-          [start, mapped](char* /*aligned*/) { ::munmap(start, mapped); }};
-}
 
 /// Takes the file and the sieves by value, so that they are freed when it ends.
 fs::Summaries summarise(std::shared_ptr<const File> file, Sieves sieves,
@@ -144,7 +123,7 @@ Captured Capturer::capture_elf(const std::string& path, std::uint64_t size, Curs
   if (goes_aside) {
     wait_for_room(most);
   }
-  const std::shared_ptr<char[]> bytes = allocate(most);
+  const std::shared_ptr<char[]> bytes = allocate_buffer(most);
   const auto buffer = std::make_shared<SharedBytes>(bytes, most);
 
   std::vector<Range> held{{0, size <= 2 * window ? size : window}};

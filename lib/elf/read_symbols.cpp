@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "elf/table_builder.hpp"
+#include "support/buffer.hpp"
 
 namespace elfcheck::elf {
 namespace {
@@ -14,7 +15,7 @@ static_assert(sizeof(Symbol) == sizeof(Elf64_Sym));
 
 struct Storage {
   std::vector<Symbol> symbols;
-  std::unique_ptr<char[]> strings;
+  std::shared_ptr<char[]> strings;
 };
 
 template <typename T>
@@ -195,9 +196,9 @@ SymbolTable read_symbol_table(Decoder& decoder, const DynamicTags& tags) {
   const std::uint64_t strings_offset = decoder.offset_of("DT_STRTAB", tags.find(DT_STRTAB).value_or(0));
   const std::uint64_t strings_size = tags.find(DT_STRSZ).value_or(0);
   decoder.require("DT_STRTAB", strings_offset, strings_size);
-  storage->strings = std::make_unique_for_overwrite<char[]>(strings_size + 1);
+  storage->strings = allocate_buffer(strings_size + 1);
   decoder.read_into("DT_STRTAB", strings_offset, {storage->strings.get(), strings_size});
-  storage->strings[strings_size] = '\0';
+  storage->strings.get()[strings_size] = '\0';
 
   table.symbols = storage->symbols;
   table.strings = {storage->strings.get(), strings_size + 1};

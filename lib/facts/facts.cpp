@@ -134,9 +134,18 @@ void read_contents(Facts& facts, const Facts* earlier) {
     facts.releases = earlier->releases;
     return;
   }
-  facts.contents = std::make_shared<Contents>(
-      find_contents(facts, earlier != nullptr ? earlier->contents.get() : nullptr));
   const auto owners = std::make_shared<installed::Owners>(facts.view());
+  // Reading a Python environment leaves a core idle for about as long as the system's database takes.
+  const bool has_python =
+      std::ranges::count(facts.subject.targets, Target::Kind::python_environment, &Target::kind) != 0;
+  facts.control.for_each(has_python ? 2 : 1, [&](std::size_t task) {
+    if (task == 0) {
+      facts.contents = std::make_shared<Contents>(
+          find_contents(facts, earlier != nullptr ? earlier->contents.get() : nullptr));
+    } else {
+      owners->read_ahead();
+    }
+  });
   for (const Python& python : facts.contents->pythons) {
     owners->add_site_folders(python.environment.site_folders, python.environment.distributions);
   }

@@ -27,6 +27,17 @@ class Memo {
     return *slot.value;
   }
 
+  /// Null unless the value is there already.
+  template <typename KeyLike>
+  const Value* find(const KeyLike& key) const {
+    Shard& shard = shards_[Hash()(key) % kShards];
+    const std::lock_guard lock(shard.mutex);
+    const auto known = shard.slots.find(key);
+    return known != shard.slots.end() && known->second.ready.load(std::memory_order_acquire)
+               ? &*known->second.value
+               : nullptr;
+  }
+
  private:
   struct Slot {
     std::atomic<bool> ready = false;

@@ -44,13 +44,18 @@ IoResult<Node> View::walk(std::string_view path, bool follow_last) const {
   if (path.size() > kMaxPathLength) {
     return std::errc::filename_too_long;
   }
+  // Most paths lie in a folder that an earlier one went through. Entries are kept under paths without links.
+  const std::string_view folder = path.substr(0, path.starts_with('/') ? path.rfind('/') : 0);
+  const Entry* known = entries_.find(folder);
+  const bool starts_in_folder =
+      known != nullptr && known->status && known->status->type == FileType::directory;
   std::vector<std::string_view> pending;
-  push_components(pending, path);
+  push_components(pending, path.substr(starts_in_folder ? folder.size() : 0));
   if (!path.starts_with('/')) {
     push_components(pending, working_directory_);
   }
 
-  std::string current = "/";
+  std::string current(starts_in_folder ? folder : "/");
   for (int links = 0; !pending.empty();) {
     const std::string_view name = pending.back();
     pending.pop_back();

@@ -1,6 +1,7 @@
 #include "installed/owners.hpp"
 
 #include "fs/path.hpp"
+#include "support/failure.hpp"
 
 namespace elfcheck::installed {
 void Owners::add_site_folders(const std::vector<std::string>& folders,
@@ -61,6 +62,16 @@ void Owners::read_system() const {
     for (const std::string& path : package.files) {
       by_system_.try_emplace(path, &owner);
     }
+  }
+}
+
+void Owners::read_ahead() const {
+  const std::scoped_lock lock(mutex_);
+  try {
+    read_system();
+    system_read_ = true;
+  } catch (const Unrecorded&) {
+    return;  // No question may come to need it.
   }
 }
 

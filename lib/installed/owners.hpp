@@ -36,6 +36,9 @@ class Owners {
   void add_site_folders(const std::vector<std::string>& folders,
                         const std::vector<Distribution>& distributions);
 
+  /// Reads the system's database before the first question needs it.
+  void read_ahead() const;
+
   /// Null if no package claims the file.
   const Owner* of(const std::string& path) const;
   std::string label_of(const std::string& path) const;

@@ -1,14 +1,13 @@
 #include "python/modules.hpp"
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <cstring>
 #include <unordered_set>
 
 #include "fs/path.hpp"
 #include "fs/summary.hpp"
+#include "python/find_words.hpp"
 #include "python/import_lines.hpp"
+#include "python/syntax/encoding.hpp"
 #include "python/syntax/prose.hpp"
 #include "support/failure.hpp"
 
@@ -31,59 +30,49 @@ std::string without_suffixes(std::string_view path) {
 }
 
 bool computes_imports(std::string_view text) {
-  constexpr std::string_view kWord = "import_";
-  for (const void* found = nullptr;
-       (found = ::memmem(text.data(), text.size(), kWord.data(), kWord.size())) != nullptr;) {
-    text.remove_prefix(static_cast<const char*>(found) - text.data() + kWord.size());
-    if (text.starts_with("_(") || text.starts_with("module(")) {
-      return true;
-    }
-  }
-  return false;
+  return find_words(text, 0, "__import__(", "import_module(") != std::string_view::npos;
 }
 
-/// It is a summary so that a snapshot holds the code alone.
-IoResult<std::string> read_code(const fs::View& view, const std::string& path) {
-  static const fs::Summariser summariser{
-      "python-code", [](const File& file) -> std::optional<std::string> {
-        IoResult<std::string> bytes = fs::read_range(file, 0, Modules::kMaxSourceSize);
-        return bytes ? std::optional(syntax::without_prose(*std::move(bytes))) : std::nullopt;
-      }};
-  if (const auto file = view.open(path); file && (*file)->size() <= Modules::kMaxSourceSize) {
-    if (std::optional<std::string> code = fs::summary_of(**file, summariser)) {
-      return *std::move(code);
-    }
+/// Few files pass the test at all, so few need their prose taken out.
+bool holds_in_code(const std::string& bytes, bool (*test)(std::string_view)) {
+  return test(bytes) && test(syntax::without_prose(bytes));
+}
+
+std::string outline_of(std::string bytes, ImportLines wanted) {
+  return import_lines(syntax::decoded_source(std::move(bytes)), wanted);
+}
+
+/// What a snapshot holds of a source file. A stray triple quote can make the outline take prose for code, and
+/// then the prose stays, so that the replay sees the same.
+std::optional<std::string> abridge(const File& file) {
+  const IoResult<std::string> bytes = fs::read_range(file, 0, Modules::kMaxSourceSize);
+  if (!bytes) {
+    return std::nullopt;
   }
-  // This gives the cause, or the whole file from a snapshot of format 1.
-  return view.read(path, Modules::kMaxSourceSize);
+  std::string code = syntax::without_prose(*bytes);
+  const auto agree = [&](ImportLines wanted) {
+    return trim(outline_of(code, wanted), "\n") == trim(outline_of(*bytes, wanted), "\n");
+  };
+  return agree(ImportLines::possible) && agree(ImportLines::unconditional) ? code : *bytes;
+}
+
+IoResult<std::string> read_code(const fs::View& view, const std::string& path) {
+  const auto file = view.open(path);
+  if (!file || (*file)->size() > Modules::kMaxSourceSize) {
+    return file ? std::errc::file_too_large : file.error();
+  }
+  // A snapshot of format 1 has the whole file.
+  const auto* recorded = dynamic_cast<const fs::SummarisedFile*>(file->get());
+  std::optional<std::string> code =
+      recorded != nullptr ? recorded->summary({"python-code", abridge}) : std::nullopt;
+  return code ? *std::move(code) : fs::read_range(**file, 0, Modules::kMaxSourceSize);
 }
 
 }  // namespace
 
 bool mentions_loading(std::string_view text) {
-  constexpr std::array<std::string_view, 5> kWords{"DLL", "dll", "dlopen", "d_library",
-                                                   "ExtensionFileLoader"};
-  const auto has_word = [&](std::string_view part) {
-    return std::ranges::any_of(kWords, [&](std::string_view word) { return contains(part, word); });
-  };
-  // All the source of an import passes through here, so the words' starts are sought at 16 places at once.
-  using Bytes = char __attribute__((vector_size(16)));
-  std::size_t at = 0;
-  for (; at + sizeof(Bytes) + 2 <= text.size(); at += sizeof(Bytes)) {
-    std::array<Bytes, 3> next{};
-    for (std::size_t i = 0; i < next.size(); ++i) {
-      std::memcpy(&next[i], &text[at + i], sizeof(Bytes));
-    }
-    const auto starts = [&](std::size_t word) {
-      return (next[0] == kWords[word][0]) & (next[1] == kWords[word][1]) & (next[2] == kWords[word][2]);
-    };
-    const auto hits = std::bit_cast<std::array<std::uint64_t, 2>>(starts(0) | starts(1) | starts(2) |
-                                                                  starts(3) | starts(4));
-    if ((hits[0] | hits[1]) != 0 && has_word(text.substr(at, sizeof(Bytes) + kWords.back().size()))) {
-      return true;
-    }
-  }
-  return has_word(text.substr(at));
+  return find_words(text, 0, "DLL", "dll", "dlopen", "d_library", "ExtensionFileLoader") !=
+         std::string_view::npos;
 }
 
 bool is_standard_module(std::string_view name) {
@@ -255,11 +244,11 @@ Source Modules::read_source(const std::string& path, bool as_outline) const {
       source.problem = describe(text.error());
       return source;
     }
-    source.mentions_loading = !is_in_standard_library(path) && mentions_loading(*text);
+    source.mentions_loading = !is_in_standard_library(path) && holds_in_code(*text, mentions_loading);
     if (path.ends_with(".pyx")) {
-      text = import_lines(*text, ImportLines::unconditional);
-    } else if (as_outline && !computes_imports(*text)) {
-      text = import_lines(*text, ImportLines::possible);
+      text = outline_of(*std::move(text), ImportLines::unconditional);
+    } else if (as_outline && !holds_in_code(*text, computes_imports)) {
+      text = outline_of(*std::move(text), ImportLines::possible);
     }
     source.tree = std::make_unique<Tree>(*std::move(text));
     source.problem = source.tree->error();
@@ -329,7 +318,8 @@ std::vector<std::string> Modules::files_that_mention(const std::string& folder, 
   for (const DirectoryEntry& entry : listing(folder).value_or(Entries())) {
     if (entry.name.ends_with(".py")) {
       if (const Source& file = source(fs::join_path(folder, entry.name));
-          file.tree && contains(file.tree->source(), word)) {
+          file.tree && contains(file.tree->source(), word) &&
+          contains(syntax::without_prose(std::string(file.tree->source())), word)) {
         paths.push_back(file.path);
       }
     }

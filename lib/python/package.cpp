@@ -181,6 +181,12 @@ bool has_init_function(const elf::Object& object, const std::string& name) {
          table.definition_of("PyModExport_" + name) != nullptr;
 }
 
+/// It may be a module as well as a plain library.
+bool is_untagged(std::string_view file_name, const Environment& environment) {
+  const std::string name(extension_module_name(file_name, environment));
+  return !name.empty() && file_name == name + ".so";
+}
+
 /// Whether the folder of a module's file holds that module in a form that this Python takes, by one of the
 /// first `count` extension suffixes or as source.
 bool has_twin(const fs::View& view, const Environment& environment, const std::string& path,
@@ -219,7 +225,7 @@ void add_extensions(const fs::View& view, const elf::Store& store, const Environ
     const std::string parent = package_of(top, path);
     const bool is_package = name == "__init__" && !parent.empty();
     const std::string module = is_package ? parent.substr(0, parent.size() - 1) : parent + name;
-    bool importable = file_name != name + ".so" || is_package;
+    bool importable = !is_untagged(file_name, environment) || is_package;
     if (!importable) {
       // A damaged module is for the loader to report, but only its name can tell that it is one.
       const elf::Object* object = store.find(view, path);
@@ -305,10 +311,22 @@ Packages find_packages(const fs::View& view, const elf::Store& store, const Envi
       by_name[top.name].push_back(&top);
     }
   }
+  std::vector<std::string> untagged;
   for (auto& [name, copies] : by_name) {
     keep_visible(view, environment, copies);
+    for (const TopLevel* top : copies) {
+      std::ranges::copy_if(top->libraries, std::back_inserter(untagged), [&](const std::string& path) {
+        return is_untagged(fs::name_of(path), environment);
+      });
+    }
     packages.importable.push_back({.name = name});
   }
+  // One package may have all the large files whose symbols must tell whether they are modules.
+  control.for_each(untagged.size(), [&](std::size_t i) {
+    if (const elf::Object* object = store.find(view, untagged[i])) {
+      object->symbols();
+    }
+  });
   control.for_each(packages.importable.size(), [&](std::size_t i) {
     Package& package = packages.importable[i];
     for (const TopLevel* top : by_name.at(package.name)) {

@@ -16,6 +16,10 @@ bool is_found_library(const Plan& plan) {
   return plan.kind == Plan::Kind::library && plan.role != Role::named;
 }
 
+bool may_make_calls(const Run& run) {
+  return run.use_begins && !run.plan.is_secure && run.plan.kind != Plan::Kind::standard_library;
+}
+
 Plans take_needed_libraries(const Facts& facts, Plans& plans) {
   if (std::ranges::count_if(plans, is_found_library) <= kMaxOpenedAlone) {
     return {};
@@ -62,7 +66,12 @@ Runs run_plans(const Simulation& simulation, Plans plans) {
     });
     facts.control.for_each(plans.size(), [&](std::size_t turn) {
       const std::size_t i = order[turn];
-      runs.all[first + i] = std::make_shared<Run>(simulation.run(plans[i]));
+      const Run& run = *(runs.all[first + i] = std::make_shared<Run>(simulation.run(plans[i])));
+      // Left to the end, the search of one large file would leave the other cores idle.
+      if (plans.size() - turn > facts.control.jobs() && !run.is_idle && may_make_calls(run)) {
+        std::ranges::for_each(files_to_search(run),
+                              [&](const std::string& path) { facts.dlopen_calls(path); });
+      }
       facts.control.report({"simulating", ++done, runs.all.size()});
     });
     for (std::size_t i = first; i < runs.all.size() && next != waiting.end(); ++i) {
@@ -83,9 +92,8 @@ Runs run_plans(const Simulation& simulation, Plans plans) {
 
 Runs run_possible_calls(const Facts& facts, const Runs& runs) {
   decltype(Runs::all) going;
-  std::ranges::copy_if(runs.all, std::back_inserter(going), [](const auto& run) {
-    return run->use_begins && !run->plan.is_secure && run->plan.kind != Plan::Kind::standard_library;
-  });
+  std::ranges::copy_if(runs.all, std::back_inserter(going),
+                       [](const auto& run) { return may_make_calls(*run); });
   // One process may hold all the large files, so they are searched side by side first.
   std::set<std::string> distinct;
   std::ranges::for_each(going, [&](const auto& run) {

@@ -83,3 +83,13 @@ def test_it_holds_the_code_of_python_source_without_its_prose(tmp_path, venv):
     replayed = elfcheck(tmp_path / "taken", "--import", "wordy", "--format", "json")
     assert replayed.returncode == 1
     assert replayed.stdout == elfcheck(venv.site, "--import", "wordy", "--format", "json").stdout
+
+
+def test_prose_that_looks_like_code_gives_the_same_in_a_replay(tmp_path, venv):
+    """The quotes in the comment make the docstring's import count, where source is only skimmed."""
+    (venv.site / "odd").mkdir()
+    (venv.site / "odd/__init__.py").write_text('# """\n"""\nimport odd._native\n"""\n')
+    (venv.site / "odd/_native.py").write_text('import ctypes\nctypes.CDLL("libasked.so")\n')
+    assert elfcheck("snapshot", venv.site, "-o", tmp_path / "taken").returncode == 0
+    assert b"import odd._native" in held_by(tmp_path / "taken")
+    assert elfcheck(tmp_path / "taken", "--format", "json").stdout == elfcheck(venv.site, "--format", "json").stdout

@@ -1,4 +1,5 @@
 // The command-line program: reads the arguments, calls the library, prints the report.
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -32,6 +33,12 @@ std::map<std::string, std::string> read_environment() {
   return variables;
 }
 
+/// The session is left open, since freeing all that it has read would only put off the program's end.
+Result<Report> check_once(const Options& options) {
+  static const Result<Session>& session = *new Result<Session>(Session::open(options));
+  return session ? session->check() : session.error();
+}
+
 Result<Report> run_command(const Arguments& arguments) {
   const std::string& command = arguments.command;
   const Options& options = arguments.options;
@@ -45,7 +52,7 @@ Result<Report> run_command(const Arguments& arguments) {
          : command == "diff"      ? diff(options)
          : command == "inspect"   ? inspect(options)
          : command == "snapshot"  ? snapshot(options, arguments.output)
-                                  : check(options);
+                                  : check_once(options);
 }
 
 int exit_status(const Arguments& arguments, const Report& report) {
@@ -97,9 +104,20 @@ int execute(Arguments arguments) {
   return exit_status(arguments, *report);
 }
 
+/// A check reads and drops many files. By default the heap would shrink and grow again for each.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  constexpr int kBytes = 4 << 20;
+  ::mallopt(M_TOP_PAD, kBytes);
+  ::mallopt(M_MMAP_THRESHOLD, kBytes);
+  ::mallopt(M_TRIM_THRESHOLD, 4 * kBytes);
+#endif
+}
+
 int run(const std::vector<std::string>& words) {
   // So that a limit on file sizes gives a message, and does not end the program.
   std::signal(SIGXFSZ, SIG_IGN);
+  keep_freed_memory();
   if (words == std::vector<std::string>{"--serve"}) {
     return serve();
   }

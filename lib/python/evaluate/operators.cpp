@@ -203,8 +203,12 @@ std::optional<Value> Interpreter::find_item(Value container, Value key) {
 void Interpreter::set_item(Value container, Value key, std::optional<Value> value) {
   if (Dict* entries = as<Dict>(container)) {
     spend(entries->entries.size() / 16);
-    const auto entry = std::ranges::find_if(
-        entries->entries, [&](const auto& each) { return are_equal(key, each.first).value_or(false); });
+    // Tables of thousands of names are common, so text is told apart here.
+    const Text* name = as<Text>(key);
+    const auto entry = std::ranges::find_if(entries->entries, [&](const auto& each) {
+      const Text* other = name != nullptr ? as<Text>(each.first) : nullptr;
+      return (other == nullptr || other->text == name->text) && are_equal(key, each.first).value_or(false);
+    });
     const bool is_doubtful = is_in_doubt(*entries);
     if (entry != entries->entries.end() && (value || is_doubtful)) {
       entry->second = !is_doubtful ? *value : value ? either_of(entry->second, *value) : nullptr;
