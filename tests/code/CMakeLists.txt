@@ -1,3 +1,5 @@
-add_executable(dlopen_dump dlopen_dump.cpp)
-target_link_libraries(dlopen_dump PRIVATE elfcheck_core)
-set_target_properties(dlopen_dump PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+foreach(program dlopen_dump benchmark_scan)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE elfcheck_core)
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+endforeach()
