@@ -77,9 +77,15 @@ def test_it_does_not_hold_the_start_of_a_file_beside_the_libraries(tmp_path):
 
 
 def test_it_holds_the_code_of_python_source_without_its_prose(tmp_path, venv):
-    (venv.site / "wordy.py").write_text('"""A diary."""\n# A remark\nimport ctypes\nctypes.CDLL("libasked.so")\n')
+    (venv.site / "wordy.py").write_text(
+        '"""A diary."""\n# A remark\nimport ctypes\nctypes.CDLL("libasked.so")\n'
+    )
     assert elfcheck("snapshot", venv.site, "-o", tmp_path / "taken").returncode == 0
-    assert [word in held_by(tmp_path / "taken") for word in (b"libasked.so", b"A diary", b"A remark")] == [True, False, False]
+    assert [word in held_by(tmp_path / "taken") for word in (b"libasked.so", b"A diary", b"A remark")] == [
+        True,
+        False,
+        False,
+    ]
     replayed = elfcheck(tmp_path / "taken", "--import", "wordy", "--format", "json")
     assert replayed.returncode == 1
     assert replayed.stdout == elfcheck(venv.site, "--import", "wordy", "--format", "json").stdout
@@ -92,4 +98,7 @@ def test_prose_that_looks_like_code_gives_the_same_in_a_replay(tmp_path, venv):
     (venv.site / "odd/_native.py").write_text('import ctypes\nctypes.CDLL("libasked.so")\n')
     assert elfcheck("snapshot", venv.site, "-o", tmp_path / "taken").returncode == 0
     assert b"import odd._native" in held_by(tmp_path / "taken")
-    assert elfcheck(tmp_path / "taken", "--format", "json").stdout == elfcheck(venv.site, "--format", "json").stdout
+    assert (
+        elfcheck(tmp_path / "taken", "--format", "json").stdout
+        == elfcheck(venv.site, "--format", "json").stdout
+    )

@@ -108,7 +108,8 @@ def test_a_script_that_cannot_be_followed_is_stated(image, app):
 
 
 @pytest.mark.parametrize(
-    ("script", "is_stated"), [('mkdir /tmp/a && {}\nexec "$@"', True), ('mkdir /tmp/a && {} && exec "$@"', False)]
+    ("script", "is_stated"),
+    [('mkdir /tmp/a && {}\nexec "$@"', True), ('mkdir /tmp/a && {} && exec "$@"', False)],
 )
 def test_a_variable_that_depends_on_a_programs_success(image, app, script, is_stated):
     image.add(app, "/opt/app")

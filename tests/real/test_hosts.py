@@ -184,11 +184,15 @@ def test_calls_of_real_programs_are_found(debian):
 
 
 def test_the_real_loader_confirms_each_warning_on_a_whole_system(debian):
-    findings = [each for each in report("--root", debian, "--all", "/usr")["findings"] if each["severity"] != "note"]
+    findings = [
+        each for each in report("--root", debian, "--all", "/usr")["findings"] if each["severity"] != "note"
+    ]
     # Debian leaves out the libraries of libcaca's OpenGL plug-in.
     assert findings
     for finding in findings:
-        missing = finding["loader_message"].removesuffix(": cannot open shared object file: No such file or directory")
+        missing = finding["loader_message"].removesuffix(
+            ": cannot open shared object file: No such file or directory"
+        )
         assert f"\t{missing} => not found" in inside(debian, f"ldd {finding['object']}").stdout
     # The call itself, which stops at the first library that is missing.
     opens = calling("libcaca.so.0", "caca_create_display(None)")
