@@ -42,6 +42,28 @@ Step step_for(ObjectId caller, const std::string& name, int flags, Origin origin
           .origin = origin};
 }
 
+/// As libx.so is for libx.so.9: code that has both goes on to one only if the other fails.
+bool is_shorter_form(std::string_view name, std::string_view of) {
+  return of.size() > name.size() && of.starts_with(name) && of[name.size()] == '.';
+}
+
+bool is_needless(const Run& run, const Step& step) {
+  return step.origin == Origin::code && std::ranges::any_of(run.calls, [&](const Call& made) {
+           return made.caller == step.caller && !made.path.empty() &&
+                  is_shorter_form(step.names[0], made.name);
+         });
+}
+
+/// Each name comes after its longer forms, and otherwise keeps its place.
+void put_fallbacks_last(std::vector<code::DlopenCall>& calls) {
+  StringMap<std::ptrdiff_t> longer_forms;
+  for (const code::DlopenCall& call : calls) {
+    longer_forms[call.name] = std::ranges::count_if(
+        calls, [&](const code::DlopenCall& other) { return is_shorter_form(call.name, other.name); });
+  }
+  std::ranges::stable_sort(calls, {}, [&](const code::DlopenCall& call) { return longer_forms[call.name]; });
+}
+
 std::vector<Step> steps_of(Run& run, ObjectId id) {
   std::vector<Step> steps;
   for (const auto& [host, path] : plug_ins_opened_by(run, id)) {
@@ -63,7 +85,9 @@ std::vector<Step> steps_of(Run& run, ObjectId id) {
                                   ? "The code of some files could not be searched for its dlopen calls."
                                   : "The snapshot does not hold the dlopen calls of some files.");
   }
-  for (const code::DlopenCall& call : calls.value_or(std::vector<code::DlopenCall>())) {
+  std::vector<code::DlopenCall> ordered = calls.value_or(std::vector<code::DlopenCall>());
+  put_fallbacks_last(ordered);
+  for (const code::DlopenCall& call : ordered) {
     // Where a relative path leads depends on the moment.
     if (call.name.empty() || call.is_pattern() ||
         (contains(call.name, "/") && !call.name.starts_with('/') && !call.name.starts_with('$'))) {
@@ -83,6 +107,13 @@ void make(Run& run, const Step& step) {
     return;
   }
   try {
+    if (is_needless(run, step)) {
+      const loader::Search search = run.process->probe(name, step.caller);
+      run.calls.push_back({step.caller, name, step.origin,
+                           search.result == kNoObject ? chosen_path(search) : run.path_of(search.result),
+                           true});
+      return;
+    }
     Event event = run.attempt(step);
     // Most are optional, and code tries names that lead to a linker's script or another machine's file.
     if (event.result.root != kNoObject && !event.result.succeeded) {
@@ -117,7 +148,7 @@ std::vector<Step> contested_steps(Run start, const Run& finished) {
       const std::string own = search.result == kNoObject ? chosen_path(search) : "";
       const ObjectId winner = own.empty() ? kNoObject : finished.process->probe(step.names[0], id).result;
       if (winner != kNoObject && !start.view().same_file(own, finished.object(winner).path) &&
-          contested.size() < kMaxOrders) {
+          !is_needless(finished, step) && contested.size() < kMaxOrders) {
         contested.push_back(step);
       }
     }

@@ -147,6 +147,24 @@ def test_a_missing_dependency_of_what_is_opened_is_a_warning(tmp_path):
     assert found["findings"][0]["loader_message"] in run([app]).stderr
 
 
+@pytest.mark.parametrize("has_versioned", [True, False])
+def test_a_name_without_its_version_counts_only_where_the_one_with_it_is_absent(tmp_path, has_versioned):
+    gone = library(tmp_path / "libgone.so.1")
+    library(tmp_path / "libpart.so", needs=[gone])
+    gone.unlink()
+    if has_versioned:
+        library(tmp_path / "libpart.so.9")
+    source = (
+        OPENER % ("one", "RTLD_NOW") + 'int first(void) { return one("libpart.so.9") && one("libpart.so"); }'
+    )
+    first = library(tmp_path / "libfirst.so", source=source, runpath="$ORIGIN")
+    app = program(tmp_path / "app", ["first"], [first], runpath="$ORIGIN")
+    assert ("libgone.so.1" in run([app]).stderr) != has_versioned
+    assert report(app).problems == ([] if has_versioned else [("warning", "library-not-found")])
+    [scenario, *_] = report("tree", app)["scenarios"][::-1]
+    assert str(tmp_path / "libpart.so") in [call.get("path") for call in scenario["dlopens"]]
+
+
 @pytest.mark.parametrize("order", [("first", "second"), ("second", "first")])
 def test_two_callers_resolve_one_soname_differently(tmp_path, order):
     old, new = tmp_path / "old", tmp_path / "new"
