@@ -46,6 +46,7 @@ void add_unmet(const python::Environment& environment, const Distribution& asker
   values["extra"] = extra;
   StringSet met;
   std::vector<Unmet> own;
+  std::vector<Unmet> through_extras;
   for (const std::string& line : asker.requirements) {
     const Requirement wanted = installed::parse_requirement(line);
     const bool applies = installed::requirement_applies(line, values).value_or(false);
@@ -60,7 +61,7 @@ void add_unmet(const python::Environment& environment, const Distribution& asker
     }
     for (const std::string& further : wanted.extras) {
       if (found != nullptr && applies && extra.empty()) {
-        add_unmet(environment, *found, further, unmet);
+        add_unmet(environment, *found, further, through_extras);
       }
     }
   }
@@ -68,6 +69,8 @@ void add_unmet(const python::Environment& environment, const Distribution& asker
   std::ranges::copy_if(own, std::back_inserter(unmet), [&](const Unmet& each) {
     return !each.is_optional || !met.contains(each.requirement.name);
   });
+  // They come last, as a package's own pin says best what it was built for.
+  std::ranges::copy(through_extras, std::back_inserter(unmet));
 }
 
 bool is_gone(const fs::View& view, const std::string& path) {

@@ -35,6 +35,25 @@ Remedy settle(const facts::PathConflict& conflict) {
   return remedy;
 }
 
+/// Another release of the package may need the one whose files were overwritten, which its installer would
+/// take for whole. With both gone, it brings whichever is needed.
+void remove_rival_dependencies(const Facts& facts, const Installed& package, ChangePackages& change) {
+  for (const Python& python : facts.contents->pythons) {
+    for (const facts::PathConflict& conflict : facts::path_conflicts(facts, python)) {
+      std::vector<Installed> users = facts::neighbours_of(facts, {conflict.keep});
+      // One that names both, as extras do, can use either.
+      std::erase_if(users, [&](const Installed& each) {
+        return facts::requires_by_name(each, conflict.keep->name) ==
+               facts::requires_by_name(each, conflict.drop->name);
+      });
+      if (users == std::vector{package}) {
+        add_once(change.remove, conflict.keep->name);
+        add_once(change.remove, conflict.drop->name);
+      }
+    }
+  }
+}
+
 /// What else the asker pins goes along if it depends on the same package, or it would be the next to fail.
 Remedy meet(const Facts& facts, const facts::Unmet& unmet) {
   Remedy remedy{Kind::meet_requirements, beside(unmet.wanted_by, How::install)};
@@ -48,6 +67,9 @@ Remedy meet(const Facts& facts, const facts::Unmet& unmet) {
         facts::requires_by_name(other.found, unmet.requirement.name)) {
       add(other.requirement);
     }
+  }
+  if (unmet.found) {
+    remove_rival_dependencies(facts, unmet.found, remedy.change);
   }
   return remedy;
 }

@@ -36,6 +36,28 @@ def test_an_unmet_requirement_is_the_cause(mismatched, requirement):
     assert not error["fixes"][0]["verified"]
 
 
+def test_a_packages_own_pin_comes_before_the_range_of_one_that_it_requires(mismatched):
+    mismatched.record("app", "1.0", "app", ["kit[fast]", "engine==2.4"])
+    mismatched.record("kit", "1.0", "kit", ["engine>=2"])
+    [error] = report(mismatched.prefix)["findings"]
+    assert commands(error) == [f"uv pip install 'engine==2.4' --python {mismatched.python}"]
+
+
+def test_dependencies_that_overwrite_each_other_go_before_the_release_changes(mismatched):
+    library(mismatched.site / "shared/libshared.so.1")
+    for name in ("shared-old", "shared-new"):
+        mismatched.record(name, "1.0", "shared")
+    record = next(mismatched.site.glob("shared*new*/RECORD"))
+    record.write_text(record.read_text().replace("sha256=", "sha256=other"))
+    mismatched.record("engine", "1.9+cpu", "engine", ["shared-old"])
+    mismatched.record("app", "1.0", "app", ["engine==2.4"])
+    [error] = report(mismatched.prefix).of("error")
+    python = f"--python {mismatched.python}"
+    assert commands(error) == [
+        f"uv pip uninstall shared-old shared-new {python} && uv pip install 'engine==2.4' {python}"
+    ]
+
+
 def test_a_requirement_for_another_system_is_no_evidence(mismatched):
     mismatched.record("app", "1.0", "app", ["engine>=2; os_name == 'nt'"])
     [error] = report(mismatched.prefix)["findings"]

@@ -8,6 +8,7 @@ import downloads
 import pytest
 from cli import report
 from oracle import PYTHON, run, run_after
+from standins import driver_for
 
 # The installers that a command names need the caller's settings to reach their indexes.
 OUTSIDE = {name: value for name, value in os.environ.items() if not name.startswith(("LD_", "PYTHON"))} | {
@@ -122,6 +123,9 @@ def test_wheels(folder, installer, name):
     }
     [site] = folder.glob("lib/python3*/site-packages")
     shell(REPLACE + tools[installer] + breakage, VIRTUAL_ENV=str(folder), PYTHON=str(python), SITE=str(site))
+    if needs_driver := list(site.glob("vllm/_C_stable_libtorch.*so")):
+        driver_for(folder, needs_driver)
+        code = f"import ctypes; ctypes.CDLL('{folder}/libcuda.so.1'); {code}"
     mend([folder], [python, "-c", code])
 
 

@@ -51,7 +51,9 @@ std::string describe_remedy(const fixes::Remedy& remedy) {
       return fmt::format("Remove {}. That deletes the shared files, so then install {} again.", unwanted,
                          wanted);
     case Kind::meet_requirements:
-      return fmt::format("Install what is required: {}.", wanted);
+      return fmt::format(
+          "Install what is required: {}.{}", wanted,
+          unwanted.empty() ? "" : " First remove " + unwanted + ", which overwrite each other's files.");
     case Kind::reinstall:
       return fmt::format("Install {} again.", wanted);
     case Kind::match_framework:
