@@ -19,7 +19,11 @@ void check_sonames(const Run& run, Faults& faults) {
       continue;
     }
     const ObjectId first = first_with.try_emplace(soname, id).first->second;
-    if (first != id && id >= run.first_own && run.object(first).via != loader::Via::path) {
+    // No real program need open it by its path, as is done here to check it.
+    const bool is_opened_alone =
+        run.plan.kind == Plan::Kind::library && run.object(id).file == run.facts->file(run.plan.path);
+    if (first != id && !is_opened_alone && id >= run.first_own &&
+        run.object(first).via != loader::Via::path) {
       faults.push_back(in_run(
           run, {.code = Code::duplicate_soname, .library = soname, .object_id = id, .provider_id = first},
           run.is_loaded_on_use(id)));

@@ -253,3 +253,9 @@ def test_two_files_with_one_soname(tmp_path):
         int main(int n, char** v) { return dlopen(v[1], RTLD_NOW) != dlopen("libplug.so.0", RTLD_NOW); }"""
     app = library(tmp_path / "app", source=source, needs=[copy], rpath=os.fspath(real.parent), flags=["-pie"])
     prove_fixes(report(app, "--dlopen", real).only("duplicate-soname"), [app, real], changed=real.parent)
+
+
+def test_a_library_that_is_checked_alone_is_no_duplicate(tmp_path):
+    copies = [library(tmp_path / name / "libplug.so.0") for name in ("own", "other")]
+    env = {"LD_LIBRARY_PATH": str(copies[1].parent), "LD_PRELOAD": "libplug.so.0"}
+    assert report(copies[0], env=env).problems == []
