@@ -17,7 +17,7 @@ def libraries(paths):
     return {path for path in paths if os.path.basename(path).startswith("lib")}
 
 
-def compare_import(prefix, modules, *options):
+def compare_import(prefix, modules, *options, imported_later=None):
     real = files_loaded_by([prefix / "bin/python", "-c", f"import {', '.join(modules)}"])
     found = report(prefix, *options, *[word for module in modules for word in ("--import", module)])
     assert found.of("error") == []
@@ -27,7 +27,10 @@ def compare_import(prefix, modules, *options):
     print(
         modules, len(wanted), "real", len(wanted & got), "also simulated", len(got - wanted), "only simulated"
     )
-    assert libraries(wanted) == libraries(got)
+    later = (
+        files_loaded_by([prefix / "bin/python", "-c", f"import {imported_later}"]) if imported_later else []
+    )
+    assert libraries(wanted) == libraries(got) - (set(later) - wanted)
 
     # Wherever they lie, libraries of one name must be the same copy.
     names = {os.path.basename(path) for path in libraries(real)}
@@ -93,7 +96,8 @@ def test_tensorflow():
 def test_jax():
     with downloads.venv("jax", "jax[cuda12]") as prefix:
         assert report(prefix).problems == []
-        compare_import(prefix, ["jax"])
+        # jaxlib's _lapack.so names it, and nothing shows that this is for its first use.
+        compare_import(prefix, ["jax"], imported_later="scipy.linalg")
 
 
 def test_onnxruntime_cupy_and_ctranslate2():
