@@ -56,8 +56,8 @@ bool add_outline(std::vector<std::uint32_t>& outline, const Tree& tree, const No
 }
 
 /// Valid source has the same statements on the same lines without its prose.
-void compare_without_prose(const Tree& tree, std::string source) {
-  const Tree lean(syntax::without_prose(std::move(source)));
+void compare_without_prose(const Tree& tree, const std::string& source) {
+  const Tree lean(syntax::without_prose(source));
   std::vector<std::uint32_t> whole;
   std::vector<std::uint32_t> kept;
   if (tree.module() != nullptr && add_outline(whole, tree, tree.module()) &&

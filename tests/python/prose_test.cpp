@@ -30,5 +30,11 @@ TEST(Prose, AnErrorIsLeftForTheParser) {
   EXPECT_EQ(without_prose("# a\0\n"s), "# a\0\n"s);
 }
 
+TEST(Prose, WhatWouldBeDecodedTwiceStaysAsItIs) {
+  for (const std::string source : {"\xef\xbb\xbf\xef\xbb\xbf", "# coding: latin-1 \\\nx = '\xe9'\n"}) {
+    EXPECT_EQ(without_prose(source), source);
+  }
+}
+
 }  // namespace
 }  // namespace elfcheck::python::syntax

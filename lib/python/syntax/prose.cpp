@@ -35,11 +35,11 @@ void append_gap(std::string& code, std::string_view gap) {
 
 }  // namespace
 
-std::string without_prose(std::string bytes) {
+std::string without_prose(const std::string& bytes) {
   if (bytes.find('\0') != std::string::npos) {
     return bytes;
   }
-  const std::string text = decoded_source(std::move(bytes));
+  const std::string text = decoded_source(bytes);
   const char* const limit = text.data() + text.size();
   std::string code;
   code.reserve(text.size());
@@ -62,8 +62,8 @@ std::string without_prose(std::string bytes) {
   } catch (const SyntaxError&) {
     code.append(at, limit);
   }
-  code.shrink_to_fit();
-  return code;
+  // Its reader decodes it again, which a second byte order mark or a kept declaration would spoil.
+  return decoded_source(code) == code ? code : bytes;
 }
 
 }  // namespace elfcheck::python::syntax

@@ -7,6 +7,6 @@ namespace elfcheck::python::syntax {
 
 /// Decodes a source file, and empties its docstrings and its lines of comment. Each statement stays on its
 /// line. From a syntax error on, the text stays as it is.
-std::string without_prose(std::string bytes);
+std::string without_prose(const std::string& bytes);
 
 }  // namespace elfcheck::python::syntax
