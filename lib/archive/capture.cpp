@@ -86,7 +86,11 @@ Capturer::~Capturer() {
 
 void Capturer::wait_for_room(std::uint64_t size) {
   std::erase_if(aside_, [](const Aside& each) {
-    return each.summaries.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    const bool is_done = each.summaries.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    if (is_done) {
+      each.summaries.wait();  // Only this joins the thread, and frees its stack.
+    }
+    return is_done;
   });
   std::uint64_t total = size;
   std::ranges::for_each(aside_, [&](const Aside& each) { total += each.size; });
