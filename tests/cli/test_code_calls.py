@@ -161,7 +161,7 @@ def test_a_name_without_its_version_counts_only_where_the_one_with_it_is_absent(
     app = program(tmp_path / "app", ["first"], [first], runpath="$ORIGIN")
     assert ("libgone.so.1" in run([app]).stderr) != has_versioned
     assert report(app).problems == ([] if has_versioned else [("warning", "library-not-found")])
-    [scenario, *_] = report("tree", app)["scenarios"][::-1]
+    scenario = report("tree", app)["scenarios"][-1]
     assert str(tmp_path / "libpart.so") in [call.get("path") for call in scenario["dlopens"]]
 
 

@@ -11,6 +11,7 @@
 #include "code/references.hpp"
 #include "elf/store.hpp"
 #include "fs/host.hpp"
+#include "fs/path.hpp"
 
 namespace elfcheck::code {
 namespace {
@@ -57,7 +58,7 @@ int run(std::span<char*> paths) {
     const std::shared_ptr<const File> file = *view.open(path);
     Program program(*file, *object);
     const std::vector<Address> slots = program.slots_of("dlopen");
-    fmt::print("| {} | {} MB | {:.1f} ms | {:.1f} ms | {:.0f} ms |\n", path.substr(path.rfind('/') + 1),
+    fmt::print("| {} | {} MB | {:.1f} ms | {:.1f} ms | {:.0f} ms |\n", fs::name_of(path),
                read_code(program) / 1'000'000, least_milliseconds([&] { read_code(program); }),
                least_milliseconds([&] { find_references(program, slots, false); }),
                least_milliseconds([&] { dlopen_calls(*file); }));
