@@ -136,6 +136,14 @@ def test_an_absent_library_is_only_listed(tmp_path):
     assert "libfirst.so" in elfcheck("why", "libabsent.so.4", app).stdout
 
 
+def test_explain_names_who_asked_for_an_absent_library(tmp_path):
+    first = opener(tmp_path / "libfirst.so", "libabsent.so.4")
+    app = program(tmp_path / "app", ["first"], [first], runpath="$ORIGIN")
+    (tmp_path / "log").write_text(run([app]).stderr)
+    [finding] = report("explain", tmp_path / "log", app)["findings"]
+    assert finding["evidence"] == [f"{first} asks for it with dlopen, and finds no such file."]
+
+
 def test_a_missing_dependency_of_what_is_opened_is_a_warning(tmp_path):
     gone = library(tmp_path / "libgone.so.1")
     library(tmp_path / "libpart.so", needs=[gone])
