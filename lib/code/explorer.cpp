@@ -16,6 +16,7 @@ constexpr std::size_t kMaxVisits = 48;
 constexpr std::size_t kMaxDepth = 6;
 constexpr std::size_t kMaxWaiting = 1024;
 constexpr Address kMaxHelperSize = 600;
+constexpr Address kMaxGetterSize = 32;
 constexpr Address kMaxRunUp = 8192;
 
 Value calculate(Kind kind, Value left, Value right) {
@@ -290,6 +291,18 @@ class Explorer::Walk {
     return true;
   }
 
+  /// It goes straight to its end, as one does that gives a suffix or a member.
+  bool is_getter(Span span) {
+    for (Address at = span.begin; span.end - span.begin <= kMaxGetterSize && span.holds(at);) {
+      const Instruction& instruction = decode(at);
+      if (!instruction.operations.empty() && instruction.operations.back().kind >= Kind::jump) {
+        return instruction.operations.back().kind == Kind::leave;
+      }
+      at = instruction.next;
+    }
+    return false;
+  }
+
   /// A small function that is given a name, or a place for one, may be what builds a string.
   bool is_helper(const Machine& machine, Address function) {
     const Span span = program_.function_around(function);
@@ -297,7 +310,8 @@ class Explorer::Walk {
       return value.is_known() && contains(machine.string_at(value), ".so");
     };
     return span.begin == function && span.end - span.begin <= kMaxHelperSize &&
-           (is_name(machine.argument(0)) || is_name(machine.argument(1)) || is_name(machine.argument(2)) ||
+           (is_getter(span) || is_name(machine.argument(0)) || is_name(machine.argument(1)) ||
+            is_name(machine.argument(2)) ||
             (Machine::is_own_memory(machine.argument(0)) && span.end - span.begin <= kMaxHelperSize / 8));
   }
 

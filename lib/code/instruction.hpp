@@ -34,6 +34,9 @@ enum class Condition : std::uint8_t {
   unknown,
   equal,
   not_equal,
+  /// Of the difference.
+  negative,
+  not_negative,
   below,
   not_below,
   above,

@@ -44,9 +44,9 @@ Operand register_of(unsigned name) {
 Condition condition_of(arm64_cc code) {
   using enum Condition;
   // In the order of arm64_cc.
-  constexpr std::array kConditions{always,  equal,   not_equal,   not_below, below,     unknown,
-                                   unknown, unknown, unknown,     above,     not_above, not_less,
-                                   less,    greater, not_greater, always,    always};
+  constexpr std::array kConditions{always,       equal,   not_equal,   not_below, below,     negative,
+                                   not_negative, unknown, unknown,     above,     not_above, not_less,
+                                   less,         greater, not_greater, always,    always};
   return kConditions.at(code);
 }
 
@@ -174,6 +174,9 @@ Operations lower_aarch64(std::size_t decoder, const cs_insn& instruction) {
     return name == "cmp"
                ? Operations{{Kind::compare, {}, first, second}}
                : Operations{{Kind::compare, {}, second, third}, {Kind::subtract, first, second, third}};
+  }
+  if (name == "cmn" && second.kind == Operand::Kind::number && second.number != 0) {
+    return {{Kind::compare, {}, first, number(-second.number)}};
   }
   if (name == "cset") {
     return {{Kind::move, first, number(0)}, {Kind::move, first, number(1), {}, condition_of(details.cc)}};

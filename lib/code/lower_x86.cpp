@@ -73,11 +73,18 @@ Operand upper_half(Operand whole) {
   return whole;
 }
 
+bool is_every_bit(const Operand& operand, std::size_t size, bool value) {
+  const auto bits = static_cast<std::uint64_t>(operand.number);
+  return operand.kind == Operand::Kind::number && std::countr_zero(value ? ~bits : bits) / 8U >= size;
+}
+
 /// From what follows "j", "set" or "cmov".
 Condition condition_of(std::string_view letters) {
   using enum Condition;
-  constexpr std::array<std::pair<std::string_view, Condition>, 10> kNames{{{"e", equal},
+  constexpr std::array<std::pair<std::string_view, Condition>, 12> kNames{{{"e", equal},
                                                                            {"ne", not_equal},
+                                                                           {"s", negative},
+                                                                           {"ns", not_negative},
                                                                            {"b", below},
                                                                            {"ae", not_below},
                                                                            {"a", above},
@@ -156,7 +163,8 @@ Operations lower_x86(std::size_t decoder, const cs_insn& instruction) {
   const Operand top{.kind = Operand::Kind::in_memory, .base = kStack};
   const bool is_twice =
       first.kind == Operand::Kind::in_register && second.kind == first.kind && second.base == first.base;
-  // The flags of a result tell only whether it is zero, which is all that compilers ask of them here.
+  // The flags of a result tell only its sign and whether it is zero, which is all that compilers ask of them
+  // here.
   const auto calculate = [&](Kind kind, const Operand& right) {
     return Operations{{kind, first, first, right}, {Kind::compare, {}, first, number(0), Condition::equal}};
   };
@@ -197,9 +205,12 @@ Operations lower_x86(std::size_t decoder, const cs_insn& instruction) {
     case X86_INS_DEC:
       return calculate(Kind::add, number(instruction.id == X86_INS_INC ? 1 : -1));
     case X86_INS_AND:
-      return calculate(Kind::bit_and, second);
     case X86_INS_OR:
-      return calculate(Kind::bit_or, second);
+      // Code that is built to be small sets 0 and -1 so, whatever was there.
+      if (is_every_bit(second, first.size, instruction.id == X86_INS_OR)) {
+        return {{Kind::move, first, second}, {Kind::compare, {}, first, number(0)}};
+      }
+      return calculate(instruction.id == X86_INS_OR ? Kind::bit_or : Kind::bit_and, second);
     case X86_INS_XOR:
       return is_twice ? Operations{{Kind::move, first, number(0)}, {Kind::compare}}
                       : calculate(Kind::bit_xor, second);

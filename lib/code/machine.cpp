@@ -210,7 +210,7 @@ std::optional<bool> Machine::holds(Condition condition) const {
     return true;
   }
   if (!sides_[0].is_known() || !sides_[1].is_known() || condition == unknown ||
-      (tests_ == equal && condition > not_equal)) {
+      (tests_ == equal && condition > not_negative)) {
     return std::nullopt;
   }
   const std::uint64_t left = sides_[0].bits;
@@ -220,6 +220,7 @@ std::optional<bool> Machine::holds(Condition condition) const {
   // Each is followed by its opposite.
   const auto plain = static_cast<Condition>(static_cast<unsigned>(condition) & ~1U);
   return (plain == equal                    ? std::is_eq(order)
+          : plain == negative               ? cut(known(left - right), compared_.size, true).bits >> 63U != 0
           : plain == below || plain == less ? std::is_lt(order)
                                             : std::is_gt(order)) == (plain == condition);
 }

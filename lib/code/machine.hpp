@@ -56,7 +56,7 @@ class Machine {
   /// Forgets what a call may change, and with `may_write` what its arguments point to.
   void return_from_call(Value result, bool may_write);
 
-  /// `tests` says what the flags tell: all, or only equality.
+  /// `tests` says what the flags tell: all, or only equality and the sign.
   void compare(const Operand& left, const Operand& right, Condition tests);
   std::optional<bool> holds(Condition condition) const;
   /// The operand that was last compared, if it is not known and the other is a small number, with that

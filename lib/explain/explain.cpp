@@ -92,10 +92,15 @@ std::vector<std::string> modules_in(const Facts& facts, const LoggedError& error
 
 /// One check of the target, with its causes.
 struct Trial {
-  Trial(const Facts& target, Options given)
+  Trial(const Facts& target, Options given, const std::vector<LoggedError>& errors)
       : options(std::move(given)),
         outcome([&] {
-          const Facts facts = facts::gather(target.subject, options, target.control, &target);
+          Facts facts = facts::gather(target.subject, options, target.control, &target);
+          for (const LoggedError& error : errors) {
+            if (error.code == Code::library_not_found) {
+              facts.logged_libraries.push_back(error.library);
+            }
+          }
           return run_scenarios(facts, simulate::plan_scenarios(facts));
         }()),
         causes(causes_of(outcome)) {}
@@ -153,18 +158,38 @@ causes::Cause confirmed(causes::Cause cause, const Outcome& outcome) {
   return cause;
 }
 
+/// The loader's message for an absent library does not say who asked.
+void name_other_askers(const LoggedError& error, const Trial& trial, const causes::Cause& shown,
+                       std::vector<std::string>& remarks) {
+  std::vector<std::string> askers;
+  for (const causes::Cause& cause : trial.causes) {
+    if (cause.fault.object != shown.fault.object && agreement(error, cause) == agreement(error, shown)) {
+      add_once(askers, cause.fault.object);
+    }
+  }
+  if (error.code == Code::library_not_found && !askers.empty()) {
+    constexpr std::size_t kMaxNamed = 3;
+    const std::string more =
+        askers.size() > kMaxNamed ? fmt::format(" and {} more", askers.size() - kMaxNamed) : "";
+    askers.resize(std::min(askers.size(), kMaxNamed));
+    remarks.push_back(fmt::format("The log does not say who asked for {}. It may also have been {}{}.",
+                                  error.library, join(askers, ", "), more));
+  }
+}
+
 Report explain_on_target(const std::vector<LoggedError>& errors, const Facts& target) {
   constexpr std::size_t kMaxTrials = 5;
   std::list<Trial> trials;
-  const Trial& usual = trials.emplace_back(target, target.options);
+  const Trial& usual = trials.emplace_back(target, target.options, errors);
   std::map<const Trial*, causes::Causes> found;
   std::vector<Finding> not_found;
   StringSet shown;
+  std::vector<std::string> doubts;
   for (const LoggedError& error : errors) {
     const auto has_it = [&](const Trial& trial) { return trial.best_for(error) != nullptr; };
     for (Options& suggested : has_it(usual) ? std::vector<Options>() : suggested_by(error, usual)) {
       if (trials.size() < kMaxTrials && std::ranges::none_of(trials, has_it)) {
-        trials.emplace_back(target, std::move(suggested));
+        trials.emplace_back(target, std::move(suggested), errors);
       }
     }
     const auto trial = std::ranges::find_if(trials, has_it);
@@ -172,6 +197,7 @@ Report explain_on_target(const std::vector<LoggedError>& errors, const Facts& ta
       look_further(usual.outcome, error, not_found.emplace_back(finding_for(error)));
     } else if (const causes::Cause& cause = *trial->best_for(error); shown.insert(cause.key).second) {
       found[&*trial].push_back(confirmed(cause, trial->outcome));
+      name_other_askers(error, *trial, cause, doubts);
     }
   }
   Report report;
@@ -196,6 +222,7 @@ Report explain_on_target(const std::vector<LoggedError>& errors, const Facts& ta
   } else if (!report.reaches(Severity::error)) {
     report.remarks.emplace_back("Nothing that fails on the target matches the log.");
   }
+  std::ranges::move(doubts, std::back_inserter(report.remarks));
   if (const auto others = std::ranges::count_if(usual.causes, [&](const causes::Cause& cause) {
         return cause.fault.severity == Severity::error && !shown.contains(cause.key);
       })) {

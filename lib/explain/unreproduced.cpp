@@ -115,32 +115,12 @@ bool name_the_winner(const Outcome& outcome, const LoggedError& error, Finding& 
   return true;
 }
 
-/// A check is silent about an absent library that only code asks for, as most are optional.
-bool name_the_callers(const Outcome& outcome, const LoggedError& error, Finding& finding) {
-  std::vector<std::string> callers;
-  for (const rules::Judged& each : outcome.runs) {
-    for (const simulate::Call& call : each.run->calls) {
-      if (call.name == error.library && call.path.empty() && !each.run->path_of(call.caller).empty()) {
-        add_once(callers, each.run->path_of(call.caller));
-      }
-    }
-  }
-  for (const std::string& caller : callers) {
-    finding.evidence.push_back(fmt::format("{} asks for it with dlopen, and finds no such file.", caller));
-  }
-  return !callers.empty();
-}
-
 }  // namespace
 
 void look_further(const Outcome& outcome, const LoggedError& error, Finding& finding) {
   finding.severity = Severity::warning;
   if (error.code == Code::release_mismatch && !error.library.empty() &&
       name_the_winner(outcome, error, finding)) {
-    return;
-  }
-  if (error.code == Code::library_not_found && !error.library.empty() &&
-      name_the_callers(outcome, error, finding)) {
     return;
   }
   finding.evidence.emplace_back("The target cannot reproduce it as it stands: no scenario fails this way.");

@@ -39,6 +39,9 @@ struct Facts {
   std::vector<std::string> assumed_libraries;
   /// Sonames that count as there and as defining anything, to learn what would be missed next.
   std::vector<std::string> awaited_libraries;
+  /// Names that a log shows to have been asked for in vain, so that a call in code for one is known to be
+  /// made.
+  std::vector<std::string> logged_libraries;
   std::vector<std::string> assumptions;
 
   /// Those that --gpu names.

@@ -106,8 +106,9 @@ void make(Run& run, const Step& step) {
       })) {
     return;
   }
+  const bool is_logged = has(run.facts->logged_libraries, name);
   try {
-    if (is_needless(run, step)) {
+    if (!is_logged && is_needless(run, step)) {
       const loader::Search search = run.process->probe(name, step.caller);
       run.calls.push_back({step.caller, name, step.origin,
                            search.result == kNoObject ? chosen_path(search) : run.path_of(search.result),
@@ -116,7 +117,7 @@ void make(Run& run, const Step& step) {
     }
     Event event = run.attempt(step);
     // Most are optional, and code tries names that lead to a linker's script or another machine's file.
-    if (event.result.root != kNoObject && !event.result.succeeded) {
+    if (is_logged || (event.result.root != kNoObject && !event.result.succeeded)) {
       run.record(std::move(event));
     }
   } catch (const Unrecorded&) {

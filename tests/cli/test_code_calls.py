@@ -1,12 +1,14 @@
 """The dlopen calls that are read from machine code, and what they lead to."""
 
+import html
 import json
+import re
 import shutil
 import subprocess
 
 import pytest
-from cli import elfcheck, report
-from oracle import prove_fixes, run
+from cli import elfcheck, report, verified
+from oracle import prove_fixes, run, run_after
 from standins import OPENER, VERSIONED, library, program
 
 PRELUDE = """
@@ -67,6 +69,16 @@ C_CASES = {
             return strcmp(is_path, "true") ? dlopen("libplain.so", 2) : dlopen(n, 1); }
         void* f(void) { return open("plain", "false"); }""",
         {"libplain.so"},
+    ),
+    "way that a sign rules out": (
+        """APART void* open(const char* n, int at) { return at < 0 ? dlopen("libplain.so", 2) : dlopen(n, 1); }
+        void* f(void) { return open("plain", -1); }""",
+        {"libplain.so"},
+    ),
+    "suffix from a function": (
+        """APART const char* suffix(void) { return ".so.3"; }
+        void* f(void) { char n[64]; snprintf(n, 64, "liba%s", suffix()); return dlopen(n, 2); }""",
+        {"liba.so.3"},
     ),
     "unknown beside a decoy": (
         'void* f(void) { getenv("libdecoy.so"); return dlopen(getenv("PLUGIN"), 2); }',
@@ -136,12 +148,40 @@ def test_an_absent_library_is_only_listed(tmp_path):
     assert "libfirst.so" in elfcheck("why", "libabsent.so.4", app).stdout
 
 
-def test_explain_names_who_asked_for_an_absent_library(tmp_path):
+def test_a_log_makes_an_absent_library_an_error_of_its_caller(tmp_path):
     first = opener(tmp_path / "libfirst.so", "libabsent.so.4")
+    library(tmp_path / "lib/libabsent.so.4")
     app = program(tmp_path / "app", ["first"], [first], runpath="$ORIGIN")
     (tmp_path / "log").write_text(run([app]).stderr)
-    [finding] = report("explain", tmp_path / "log", app)["findings"]
-    assert finding["evidence"] == [f"{first} asks for it with dlopen, and finds no such file."]
+    assert report(app)["findings"] == []
+    explained = report("explain", tmp_path / "log", app)
+    assert explained.problems == [("error", "library-not-found")]
+    [error] = explained["findings"]
+    assert error["object"] == str(first)
+    assert error["loader_message"] in (tmp_path / "log").read_text()
+    [fix] = verified(error)
+    assert run_after(fix, [app]).stderr == ""
+
+
+def test_explain_names_each_caller_that_the_log_may_mean(tmp_path):
+    callers = [opener(tmp_path / f"lib{name}.so", "libabsent.so.4") for name in ("first", "second")]
+    app = program(tmp_path / "app", ["second"], callers, runpath="$ORIGIN")
+    (tmp_path / "log").write_text(run([app]).stderr)
+    shown = elfcheck("explain", tmp_path / "log", app).stdout
+    assert f"needs it   {callers[0]}" in shown
+    assert f"It may also have been {callers[1]}." in shown
+
+
+def test_the_graph_the_tree_and_the_page_show_a_call_with_its_origin(tmp_path):
+    library(tmp_path / "libpart.so")
+    first = opener(tmp_path / "libfirst.so", "libpart.so", runpath="$ORIGIN")
+    app = program(tmp_path / "app", ["first"], [first], runpath="$ORIGIN")
+    graph = elfcheck("graph", app).stdout
+    nodes = {label: node for node, label in re.findall(r'(n\d+) \[label="([^"]+)"', graph)}
+    assert f'{nodes["libfirst.so"]} -> {nodes["libpart.so"]} [style=dotted, label="code"]' in graph
+    edge = f"libfirst.so may open libpart.so => {tmp_path}/libpart.so [code]"
+    assert edge in elfcheck("tree", app).stdout
+    assert edge in html.unescape(elfcheck(app, "--format", "html").stdout)
 
 
 def test_a_missing_dependency_of_what_is_opened_is_a_warning(tmp_path):
