@@ -181,11 +181,6 @@ bool View::surely_lacks(std::string_view folder, std::string_view name) const {
          name != "." && name != ".." && !names->contains(name);
 }
 
-std::size_t View::count_entries(std::string_view folder) const {
-  const std::optional<StringSet>& names = names_in(folder);
-  return names ? names->size() : 0;
-}
-
 IoResult<std::shared_ptr<const File>> View::open(std::string_view path) const {
   const auto node = resolve(path);
   if (!node) {

@@ -51,10 +51,10 @@ class View {
   IoResult<std::string> read_link(std::string_view path) const;
   /// Sorted by name.
   IoResult<std::vector<DirectoryEntry>> list(std::string_view path) const;
-  /// From one listing of the folder, for a search that tries very many names in it.
+  /// From one listing that is remembered; nothing if there is none.
+  const std::optional<StringSet>& names_in(std::string_view folder) const;
+  /// From that listing, for a search that tries very many names in the folder.
   bool surely_lacks(std::string_view folder, std::string_view name) const;
-  /// From the same listing; 0 if there is none.
-  std::size_t count_entries(std::string_view folder) const;
   /// Gives `is_a_directory` for a folder and `invalid_argument` for a FIFO or device, which is not opened.
   IoResult<std::shared_ptr<const File>> open(std::string_view path) const;
   /// The whole file, or `file_too_large`.
@@ -73,7 +73,6 @@ class View {
   };
 
   const Entry& entry_at(const std::string& real_path) const;
-  const std::optional<StringSet>& names_in(std::string_view folder) const;
   IoResult<Node> walk(std::string_view path, bool follow_last) const;
 
   std::shared_ptr<const FileSystem> files_;

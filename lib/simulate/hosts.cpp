@@ -4,18 +4,13 @@
 
 #include <algorithm>
 
-#include "facts/symbols.hpp"
 #include "fs/path.hpp"
+#include "simulate/host_search.hpp"
 #include "simulate/sources.hpp"
 #include "support/failure.hpp"
 
 namespace elfcheck::simulate {
 namespace {
-
-using loader::Problem;
-
-constexpr std::size_t kMaxNeighbours = 400;
-constexpr int kMaxSuppliers = 6;
 
 std::vector<std::string> near(const fs::View& view, const std::string& file,
                               const std::vector<std::string>& globs) {
@@ -54,89 +49,6 @@ const recipes::Host* launcher_of(const Facts& facts, const std::string& program)
     return host.plug_ins.empty() && !near(facts.view(), program, host.beside).empty();
   });
   return found == facts.recipes->hosts.end() ? nullptr : &*found;
-}
-
-/// Null unless all that the load lacks is names that a host could supply.
-const Problem* first_lack(const loader::Step& result) {
-  const bool lacks_only_names = std::ranges::all_of(result.problems, [](const Problem& problem) {
-    return !problem.fatal || problem.kind == Problem::Kind::library_not_found ||
-           (problem.kind == Problem::Kind::undefined_symbol && problem.library.empty());
-  });
-  return result.root != loader::kNoObject && lacks_only_names ? result.first_failure() : nullptr;
-}
-
-bool supplies(const elf::Object& file, const Problem& lack) {
-  return lack.symbol.empty()
-             ? file.is_program() &&
-                   std::ranges::count(file.dynamic.dependencies, lack.library, &elf::Dependency::name) != 0
-             : facts::defines(file, {lack.symbol});
-}
-
-/// In a folder of the system, lying side by side means nothing.
-bool is_private_folder(const fs::View& view, const std::string& folder) {
-  try {
-    return view.count_entries(folder) <= kMaxNeighbours;
-  } catch (const Unrecorded&) {
-    return false;
-  }
-}
-
-/// The files beside a plug-in, and where a program keeps its own around a folder of plug-ins.
-std::vector<std::string> neighbours_of(const Facts& facts, const std::string& path) {
-  std::vector<std::string> paths;
-  for (const std::string relative : {"./", "../", "../bin/", "../../bin/"}) {
-    if (is_private_folder(facts.view(), fs::join_path(fs::parent_of(path), relative))) {
-      std::ranges::copy_if(near(facts.view(), path, {relative + "*"}), std::back_inserter(paths),
-                           [&](const std::string& other) {
-                             return facts.file(other) != nullptr && facts.file(other) != facts.file(path);
-                           });
-    }
-  }
-  return paths;
-}
-
-/// Starts from a program, or loads libraries, that supply what it lacks. One of them must call dlopen.
-std::optional<Run> in_neighbours(const Run& alone, const Step& step, Event failed) {
-  const Facts& facts = *alone.facts;
-  const std::vector<std::string> neighbours = neighbours_of(facts, alone.plan.path);
-  Run run = alone;
-  std::vector<std::string> suppliers;
-  for (int round = 0; round < kMaxSuppliers && first_lack(failed.result) != nullptr; ++round) {
-    const auto supplier = std::ranges::find_if(neighbours, [&](const std::string& path) {
-      const elf::Object& file = *facts.file(path);
-      // Another copy of a library that it has got is no host.
-      return !has(suppliers, path) && file.header.same_machine(facts.file(alone.plan.path)->header) &&
-             (file.is_program()
-                  ? round == 0
-                  : std::ranges::count(facts.file(alone.plan.path)->dynamic.dependencies,
-                                       file.dynamic.soname.value_or("/"), &elf::Dependency::name) == 0) &&
-             supplies(file, *first_lack(failed.result));
-    });
-    if (supplier == neighbours.end()) {
-      return std::nullopt;
-    }
-    suppliers.push_back(*supplier);
-    if (facts.file(*supplier)->is_program()) {
-      run.process = loader::Process::exec(*facts.system, *supplier, facts.settings());
-    } else {
-      run.attempt({.names = {*supplier}, .lazy = true, .global = true});
-    }
-    run.begin_own();
-    if (!run.process->start_up().succeeded) {
-      return std::nullopt;
-    }
-    failed = Run(run).attempt(step);
-  }
-  if (!failed.result.succeeded || std::ranges::none_of(suppliers, [&](const std::string& path) {
-        return code::imports_dlopen(*facts.file(path));
-      })) {
-    return std::nullopt;
-  }
-  run.execute(step);
-  run.assumptions.push_back(
-      fmt::format("A library that lacks names on its own was checked as a plug-in of {}, which has them.",
-                  join(suppliers, " and ")));
-  return run;
 }
 
 void load_hosts_libraries(Run& run, const recipes::Host& host) {
@@ -216,9 +128,7 @@ void open_planned_library(Run& run) {
   Event event = run.attempt(step);
   const bool is_judged = run.plan.role == Role::named || run.plan.role == Role::folder_library;
   try {
-    if (std::optional<Run> hosted = is_judged && first_lack(event.result) != nullptr
-                                        ? in_neighbours(alone, step, event)
-                                        : std::nullopt) {
+    if (std::optional<Run> hosted = is_judged ? in_found_host(alone, step, event.result) : std::nullopt) {
       run = *std::move(hosted);
       return;
     }

@@ -71,7 +71,8 @@ C_CASES = {
         {"libplain.so"},
     ),
     "way that a sign rules out": (
-        """APART void* open(const char* n, int at) { return at < 0 ? dlopen("libplain.so", 2) : dlopen(n, 1); }
+        """APART void* open(const char* n, int at) {
+            return at < 0 ? dlopen("libplain.so", 2) : dlopen(n, 1); }
         void* f(void) { return open("plain", -1); }""",
         {"libplain.so"},
     ),

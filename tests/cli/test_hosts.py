@@ -1,5 +1,6 @@
 """A plug-in is checked in the program or library that loads it."""
 
+import pytest
 from cli import elfcheck, report
 from oracle import run
 from standins import OPENER, library, write
@@ -29,6 +30,90 @@ def test_a_neighbour_that_opens_nothing_is_no_host(tmp_path):
     assert report(library(tmp_path / "libuser.so", calls=["helper"])).problems == [
         ("error", "undefined-symbol")
     ]
+
+
+def host_in(found):
+    [sentence] = [each for each in found["assumptions"] if "as a plug-in of" in each]
+    return sentence.partition("plug-in of ")[2].partition(", which")[0]
+
+
+@pytest.mark.parametrize(
+    ("program", "folder"),
+    [
+        ("sbin/maild", "lib/mail2/modules/filters"),
+        ("bin/mail8.2", "lib/x86_64-linux-gnu/mail/8.2/filters"),
+        ("lib/mail/Server", "lib/mail/modules/filters"),
+        ("bin/add", "lib/anything/auto/filters"),
+    ],
+)
+def test_the_host_is_found_in_its_prefix(tmp_path, program, folder):
+    app = host(tmp_path / program, ["add_filter"])
+    host(tmp_path / "bin/unrelated", ["add_filter"])
+    plug_in = library(tmp_path / folder / "spam.so", calls=["add_filter"])
+    assert run([app, plug_in]).returncode == 0
+    found = report(plug_in.parent)
+    assert found["findings"] == []
+    assert host_in(found) == str(app)
+
+
+def test_a_program_of_another_name_is_no_host(tmp_path):
+    host(tmp_path / "bin/unrelated", ["add_filter"])
+    host(tmp_path / "bin/mail")
+    library(tmp_path / "lib/mail/modules/filters/libother.so", ["add_filter"])
+    plug_in = library(tmp_path / "lib/mail/modules/filters/spam.so", calls=["add_filter"])
+    assert report(plug_in).problems == [("error", "undefined-symbol")]
+
+
+def test_plug_ins_that_build_on_others_are_checked_after_them(tmp_path):
+    app = host(tmp_path / "bin/shell", ["define"])
+    modules = tmp_path / "lib/shell/5.9"
+    edit = library(modules / "base/edit.so", source="int cursor;")
+    complete = library(
+        modules / "complete.so", source="extern int cursor; int match(void) { return cursor; }"
+    )
+    utility = library(modules / "utility.so", calls=["define", "match"])
+    assert run([app, edit, complete, utility]).returncode == 0
+    found = report(utility)
+    assert found["findings"] == []
+    assert host_in(found) == f"{app} and {edit} and {complete}"
+
+
+def test_a_library_is_checked_in_the_neighbour_that_needs_it(tmp_path):
+    part = library(tmp_path / "libpart.so", calls=["callback"])
+    whole = library(tmp_path / "libwhole.so", ["callback"], needs=[part], runpath="$ORIGIN")
+    assert run([host(tmp_path / "far/away/from/it"), whole]).returncode == 0
+    assert report(part)["findings"] == []
+    library(part, calls=["callback", "absent"])
+    assert report(part).problems == [("error", "undefined-symbol")]
+
+
+@pytest.mark.parametrize(("flags", "severity"), [("RTLD_NOW", "error"), ("RTLD_LAZY", "warning")])
+def test_a_plug_in_for_another_release_lacks_only_what_its_host_does(tmp_path, flags, severity):
+    source = HOST.replace("RTLD_NOW", flags)
+    app = library(tmp_path / "bin/mail", ["a", "b"], source=source, flags=["-pie", "-rdynamic"])
+    plug_in = library(tmp_path / "lib/mail/modules/spam.so", calls=["a", "newer", "b"])
+    [finding] = report(plug_in)["findings"]
+    assert finding["severity"] == severity
+    assert [symbol["name"] for symbol in finding["symbols"]] == ["newer"]
+    assert (finding["loader_message"] in run([app, plug_in]).stderr) == (severity == "error")
+
+
+def test_a_host_that_cannot_start_is_one_finding_for_all_its_plug_ins(tmp_path):
+    gone = library(tmp_path / "libgone.so.1")
+    app = library(tmp_path / "bin/mail", ["a"], needs=[gone], source=HOST, flags=["-pie", "-rdynamic"])
+    gone.unlink()
+    for name in ("spam", "virus"):
+        library(tmp_path / f"lib/mail/modules/{name}.so", calls=["a"])
+    [error] = report(tmp_path / "lib/mail/modules")["findings"]
+    assert error["loader_message"] in run([app]).stderr
+
+
+def test_a_snapshot_holds_the_host(tmp_path):
+    app = host(tmp_path / "sbin/maild", ["add_filter"])
+    plug_in = library(tmp_path / "lib/mail/modules/filters/spam.so", calls=["add_filter"])
+    assert elfcheck("snapshot", plug_in, "-o", tmp_path / "kept").returncode == 0
+    app.unlink()
+    assert host_in(report(tmp_path / "kept")) == str(app)
 
 
 def test_a_node_addon_misses_only_what_node_lacks(tmp_path):

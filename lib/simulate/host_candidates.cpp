@@ -1,0 +1,168 @@
+#include "simulate/host_candidates.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include "fs/path.hpp"
+
+namespace elfcheck::simulate {
+namespace {
+
+constexpr std::size_t kMaxNeighbours = 400;
+constexpr std::size_t kMaxLookedAt = 1000;
+constexpr std::size_t kMaxNamesakes = 64;
+constexpr std::size_t kMaxSymbolWords = 16;
+
+/// "apache" of "apache2", and "perl" of "Perl_croak".
+std::string first_word(std::string_view name) {
+  const auto is_letter = [](unsigned char c) { return c < 0x80 && std::isalpha(c) != 0; };
+  return to_lower({name.begin(), std::ranges::find_if_not(name, is_letter)});
+}
+
+/// Also for "rsyslogd" or "libaprutil-1.so", but a short word starts too many names by chance.
+bool is_named_after(std::string_view file_name, std::string_view word) {
+  constexpr std::size_t kLeastPrefix = 3;
+  file_name.remove_prefix(file_name.starts_with("lib") ? 3 : 0);
+  return !word.empty() && to_lower(file_name.substr(0, word.size())) == word &&
+         (word.size() >= kLeastPrefix || first_word(file_name) == word);
+}
+
+/// Packages keep their plug-ins under PREFIX/lib/NAME, and the host among the prefix's other files.
+struct Package {
+  std::string prefix;
+  std::string library_folder;
+  std::string word;
+};
+
+std::vector<Package> packages_around(const std::string& library) {
+  std::vector<Package> packages;
+  for (std::string_view own = fs::parent_of(library); own.size() > 1; own = fs::parent_of(own)) {
+    const std::string_view above = fs::parent_of(own);
+    const std::string_view lib = contains(fs::name_of(above), "-linux-") ? fs::parent_of(above) : above;
+    if (fs::name_of(lib).starts_with("lib") && !contains(fs::name_of(own), "-linux-")) {
+      packages.push_back({std::string(fs::parent_of(lib)), std::string(above), first_word(fs::name_of(own))});
+    }
+  }
+  return packages;
+}
+
+class Finder {
+ public:
+  Finder(const Facts& facts, const elf::Object& plug_in)
+      : facts_(facts), plug_in_(plug_in), seen_{&plug_in} {}
+
+  void add_neighbours(const std::string& folder) {
+    for (const std::string& path : private_entries(folder)) {
+      add(path, false);
+    }
+  }
+
+  void add_subfolders(const std::string& folder) {
+    for (const std::string& path : private_entries(folder)) {
+      if (looked_at_ < kMaxLookedAt && facts_.view().is_directory(path)) {
+        add_neighbours(path);
+      }
+    }
+  }
+
+  void add_programs(const std::string& prefix, const std::string& word, bool is_namesake) {
+    for (const char* folder : {"bin", "sbin"}) {
+      add_named(fs::join_path(prefix, folder), word, is_namesake);
+    }
+  }
+
+  void add_named(const std::string& folder, const std::string& word, bool is_namesake) {
+    for (const std::string& path :
+         entries(folder, [&](std::string_view name) { return is_named_after(name, word); })) {
+      if (++named_ <= kMaxNamesakes) {
+        add(path, is_namesake);
+      }
+    }
+  }
+
+  std::vector<HostCandidate> take() && { return std::move(found_); }
+
+ private:
+  template <typename Test>
+  std::vector<std::string> entries(const std::string& folder, const Test& is_wanted) const {
+    std::vector<std::string> paths;
+    if (const std::optional<StringSet>& names = facts_.view().names_in(folder)) {
+      for (const std::string& name : *names) {
+        if (is_wanted(name)) {
+          paths.push_back(fs::join_path(folder, name));
+        }
+      }
+    }
+    std::ranges::sort(paths);
+    return paths;
+  }
+
+  /// In a folder of the system, lying side by side means nothing.
+  std::vector<std::string> private_entries(const std::string& folder) const {
+    const std::optional<StringSet>& names = facts_.view().names_in(folder);
+    return names && names->size() <= kMaxNeighbours
+               ? entries(folder, [](std::string_view name) { return !name.starts_with('.'); })
+               : std::vector<std::string>();
+  }
+
+  void add(const std::string& path, bool is_namesake) {
+    ++looked_at_;
+    const elf::Object* file = facts_.file(path);
+    // Another copy of a library that it has got is no host.
+    if (file != nullptr && file->header.same_machine(plug_in_.header) &&
+        std::ranges::count(plug_in_.dynamic.dependencies, file->dynamic.soname.value_or("/"),
+                           &elf::Dependency::name) == 0 &&
+        seen_.insert(file).second) {
+      found_.push_back({facts_.view().tidy(path), file, is_namesake});
+    }
+  }
+
+  const Facts& facts_;
+  const elf::Object& plug_in_;
+  std::set<const elf::Object*> seen_;
+  std::size_t looked_at_ = 0;
+  std::size_t named_ = 0;
+  std::vector<HostCandidate> found_;
+};
+
+}  // namespace
+
+std::vector<HostCandidate> host_candidates(const Facts& facts, const std::string& library,
+                                           const std::vector<std::string>& symbols) {
+  const elf::Object& file = *facts.file(library);
+  Finder finder(facts, file);
+  const std::string folder(fs::parent_of(library));
+  for (const char* relative : {".", "..", "../bin", "../sbin", "../../bin", "../../sbin"}) {
+    finder.add_neighbours(fs::join_path(folder, relative));
+  }
+  finder.add_subfolders(folder);
+  std::vector<std::string> prefixes;
+  for (const Package& package : packages_around(facts.view().tidy(library))) {
+    for (std::string above(fs::parent_of(folder)); above.size() > package.library_folder.size();
+         above = fs::parent_of(above)) {
+      finder.add_neighbours(above);
+    }
+    finder.add_programs(package.prefix, package.word, true);
+    // A soname with a version is that of a library to be linked, which should name what it needs.
+    if (!contains(file.dynamic.soname.value_or(""), ".so.")) {
+      finder.add_named(package.library_folder, package.word, true);
+    }
+    add_once(prefixes, package.prefix);
+  }
+  // Wherever the module of an interpreter lies, the names that it lacks start with that interpreter's.
+  std::vector<std::string> words;
+  for (const std::string& symbol : symbols) {
+    if (words.size() < kMaxSymbolWords && contains(symbol, "_")) {
+      add_once(words, first_word(symbol));
+    }
+  }
+  add_once(prefixes, "/usr/local");
+  add_once(prefixes, "/usr");
+  for (const std::string& prefix : prefixes) {
+    std::ranges::for_each(words, [&](const std::string& word) { finder.add_programs(prefix, word, false); });
+  }
+  return std::move(finder).take();
+}
+
+}  // namespace elfcheck::simulate

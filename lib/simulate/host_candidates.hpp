@@ -1,0 +1,20 @@
+// The files that could be the host of a library that no recipe knows, going by where they lie and their
+// names.
+#pragma once
+
+#include "facts/facts.hpp"
+
+namespace elfcheck::simulate {
+
+struct HostCandidate {
+  std::string path;
+  const elf::Object* file = nullptr;
+  /// It has the name of the plug-in's folder, so it need not define anything itself.
+  bool is_namesake = false;
+};
+
+/// Each file once, the nearest first. `symbols` are those that the library lacks on its own.
+std::vector<HostCandidate> host_candidates(const Facts& facts, const std::string& library,
+                                           const std::vector<std::string>& symbols);
+
+}  // namespace elfcheck::simulate

@@ -1,0 +1,63 @@
+"""Real plug-ins whose hosts have no recipe, and must be found."""
+
+import shutil
+
+import downloads
+import pytest
+from cli import report
+from oracle import run
+
+LIB = "/usr/lib/x86_64-linux-gnu"
+PERL = f"{LIB}/perl/5.36.0/auto"
+PACKAGES = ["apache2-bin", "php-cli", "php-xml", "perl", "zsh", "nginx-light"]
+PACKAGES += ["libnginx-mod-http-xslt-filter", "libncursesw6", "libpcre3"]
+APACHE = "-d /tmp -f /dev/null -C 'ErrorLog /dev/stderr' -C 'ServerName x'" + "".join(
+    f" -C 'LoadModule {name}_module /usr/lib/apache2/modules/mod_{name}.so'"
+    for name in ("mpm_event", "http2")
+)
+NGINX = "load_module /usr/lib/nginx/modules/ngx_http_xslt_filter_module.so; events {}"
+
+# The folder of plug-ins, a library that one of them needs, and a command that loads that one.
+HOSTS = {
+    "apache2": ("/usr/lib/apache2/modules", "libnghttp2.so.14", f"apache2 -t {APACHE}"),
+    "nginx": ("/usr/lib/nginx/modules", "libexslt.so.0", f"echo '{NGINX}' >/tmp/c; nginx -t -c /tmp/c"),
+    "perl": (f"{PERL}/DB_File", "libdb-5.3.so", "perl -MDB_File -e 1"),
+    "php": ("/usr/lib/php/20220829", "libexslt.so.0", "php --ri xsl"),
+    "zsh": (f"{LIB}/zsh/5.9/zsh", "libpcre.so.3", "zsh -c 'zmodload zsh/{computil,net/tcp,zftp,pcre}'"),
+}
+
+
+@pytest.fixture(scope="module")
+def debian():
+    with downloads.debian("found-hosts", *PACKAGES) as root:
+        yield root
+
+
+def inside(root, script):
+    return run(["unshare", "-r", "chroot", root, "sh", "-c", script])
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_healthy_and_with_a_dependency_removed(debian, name):
+    folder, library, script = HOSTS[name]
+    assert inside(debian, script).returncode == 0
+    healthy = report("--root", debian, folder)
+    assert healthy.problems == []
+    assert any(f"bin/{name}" in sentence for sentence in healthy["assumptions"])
+    with downloads.scratch_copy(debian) as root:
+        (root / LIB[1:] / library).unlink()
+        real = inside(root, script)
+        errors = report("--root", root, folder).of("error")
+    messages = {error["loader_message"] for error in errors}
+    assert messages == {f"{library}: cannot open shared object file: No such file or directory"}
+    assert messages.pop() in real.stderr + real.stdout
+
+
+def test_a_module_of_an_older_perl(debian):
+    with downloads.conda("perl=5.26.2") as prefix, downloads.scratch_copy(debian) as root:
+        [module] = prefix.glob("lib/**/auto/B/B.so")
+        shutil.copy(module, root / "tmp")
+        load = 'DynaLoader::dl_load_file("/tmp/B.so"); die DynaLoader::dl_error'
+        real = inside(root, f"perl -MDynaLoader -e '{load}'")
+        [error] = report("--root", root, "/tmp/B.so").of("error")
+    assert error["loader_message"] in real.stderr
