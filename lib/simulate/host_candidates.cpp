@@ -10,9 +10,11 @@ namespace elfcheck::simulate {
 namespace {
 
 constexpr std::size_t kMaxNeighbours = 400;
-constexpr std::size_t kMaxLookedAt = 1000;
+constexpr std::size_t kMaxLookedAt = 2000;
 constexpr std::size_t kMaxNamesakes = 64;
 constexpr std::size_t kMaxSymbolWords = 16;
+
+std::string_view without_lib(std::string_view name) { return name.substr(name.starts_with("lib") ? 3 : 0); }
 
 /// "apache" of "apache2", and "perl" of "Perl_croak".
 std::string first_word(std::string_view name) {
@@ -23,28 +25,29 @@ std::string first_word(std::string_view name) {
 /// Also for "rsyslogd" or "libaprutil-1.so", but a short word starts too many names by chance.
 bool is_named_after(std::string_view file_name, std::string_view word) {
   constexpr std::size_t kLeastPrefix = 3;
-  file_name.remove_prefix(file_name.starts_with("lib") ? 3 : 0);
+  file_name = without_lib(file_name);
   return !word.empty() && to_lower(file_name.substr(0, word.size())) == word &&
          (word.size() >= kLeastPrefix || first_word(file_name) == word);
 }
 
 /// Packages keep their plug-ins under PREFIX/lib/NAME, and the host among the prefix's other files.
-struct Package {
+struct Layout {
   std::string prefix;
   std::string library_folder;
   std::string word;
 };
 
-std::vector<Package> packages_around(const std::string& library) {
-  std::vector<Package> packages;
+std::vector<Layout> layouts_around(const std::string& library) {
+  std::vector<Layout> layouts;
   for (std::string_view own = fs::parent_of(library); own.size() > 1; own = fs::parent_of(own)) {
     const std::string_view above = fs::parent_of(own);
     const std::string_view lib = contains(fs::name_of(above), "-linux-") ? fs::parent_of(above) : above;
     if (fs::name_of(lib).starts_with("lib") && !contains(fs::name_of(own), "-linux-")) {
-      packages.push_back({std::string(fs::parent_of(lib)), std::string(above), first_word(fs::name_of(own))});
+      layouts.push_back(
+          {std::string(fs::parent_of(lib)), std::string(above), first_word(without_lib(fs::name_of(own)))});
     }
   }
-  return packages;
+  return layouts;
 }
 
 class Finder {
@@ -69,6 +72,14 @@ class Finder {
   void add_programs(const std::string& prefix, const std::string& word, bool is_namesake) {
     for (const char* folder : {"bin", "sbin"}) {
       add_named(fs::join_path(prefix, folder), word, is_namesake);
+    }
+  }
+
+  void add_all(const std::string& folder) {
+    for (const std::string& path : entries(folder, [](std::string_view) { return true; })) {
+      if (looked_at_ < kMaxLookedAt) {
+        add(path, false);
+      }
     }
   }
 
@@ -132,23 +143,28 @@ std::vector<HostCandidate> host_candidates(const Facts& facts, const std::string
                                            const std::vector<std::string>& symbols) {
   const elf::Object& file = *facts.file(library);
   Finder finder(facts, file);
+  // A soname with a version is that of a library to be linked, which should name what it needs.
+  const bool is_module = !contains(file.dynamic.soname.value_or(""), ".so.");
   const std::string folder(fs::parent_of(library));
   for (const char* relative : {".", "..", "../bin", "../sbin", "../../bin", "../../sbin"}) {
     finder.add_neighbours(fs::join_path(folder, relative));
   }
   finder.add_subfolders(folder);
   std::vector<std::string> prefixes;
-  for (const Package& package : packages_around(facts.view().tidy(library))) {
-    for (std::string above(fs::parent_of(folder)); above.size() > package.library_folder.size();
+  for (const Layout& layout : layouts_around(facts.view().tidy(library))) {
+    for (std::string above(fs::parent_of(folder)); above.size() > layout.library_folder.size();
          above = fs::parent_of(above)) {
       finder.add_neighbours(above);
     }
-    finder.add_programs(package.prefix, package.word, true);
-    // A soname with a version is that of a library to be linked, which should name what it needs.
-    if (!contains(file.dynamic.soname.value_or(""), ".so.")) {
-      finder.add_named(package.library_folder, package.word, true);
+    finder.add_programs(layout.prefix, layout.word, true);
+    if (is_module) {
+      finder.add_named(layout.library_folder, layout.word, true);
     }
-    add_once(prefixes, package.prefix);
+    add_once(prefixes, layout.prefix);
+  }
+  // conda puts some plug-ins among all the libraries.
+  if (is_module && fs::name_of(folder).starts_with("lib")) {
+    finder.add_all(fs::join_path(fs::parent_of(folder), "bin"));
   }
   // Wherever the module of an interpreter lies, the names that it lacks start with that interpreter's.
   std::vector<std::string> words;

@@ -64,6 +64,15 @@ def test_a_program_of_another_name_is_no_host(tmp_path):
     assert report(plug_in).problems == [("error", "undefined-symbol")]
 
 
+def test_in_a_crowded_prefix_only_a_module_has_a_host(tmp_path):
+    for i in range(401):
+        write(tmp_path / f"bin/script{i}", "")
+    app = host(tmp_path / "bin/database", ["heap_open"])
+    assert host_in(report(library(tmp_path / "lib/audit.so", calls=["heap_open"]))) == str(app)
+    linkable = library(tmp_path / "lib/libaudit.so.1", calls=["heap_open"])
+    assert report(linkable).problems == [("error", "undefined-symbol")]
+
+
 def test_plug_ins_that_build_on_others_are_checked_after_them(tmp_path):
     app = host(tmp_path / "bin/shell", ["define"])
     modules = tmp_path / "lib/shell/5.9"
