@@ -22,6 +22,9 @@ bool is_string_constructor(const char* symbol) {
           glob_matches("_ZNSsC?I*EPKc*", symbol));
 }
 
+/// A null pointer or a small number would lead into the ELF header.
+bool is_near_null(Address address) { return address < sizeof(Elf64_Ehdr); }
+
 }  // namespace
 
 Program::Program(const File& file, const elf::Object& object)
@@ -131,7 +134,7 @@ std::optional<std::uint64_t> Program::relative_at(Address address) {
 }
 
 std::optional<std::uint64_t> Program::constant_at(Address address, std::size_t size) {
-  const elf::Segment* segment = segment_at(address);
+  const elf::Segment* segment = is_near_null(address) ? nullptr : segment_at(address);
   if (segment == nullptr || (segment->flags & PF_W) == 0) {
     return segment != nullptr ? std::optional(number_at(address, size)) : std::nullopt;
   }
@@ -155,8 +158,7 @@ std::optional<std::uint64_t> Program::constant_at(Address address, std::size_t s
 }
 
 std::optional<char> Program::character_at(Address address) {
-  // A null pointer or a small number would lead into the ELF header.
-  const std::string_view byte = address < sizeof(Elf64_Ehdr) ? "" : bytes_at(address, 1);
+  const std::string_view byte = is_near_null(address) ? "" : bytes_at(address, 1);
   return byte.empty() ? std::nullopt : std::optional(byte[0]);
 }
 

@@ -81,6 +81,12 @@ C_CASES = {
         void* f(void) { char n[64]; snprintf(n, 64, "liba%s", suffix()); return dlopen(n, 2); }""",
         {"liba.so.3"},
     ),
+    "null pointer": (
+        """APART void* open(const char* n) {
+            char p[64]; snprintf(p, 64, "lib%s.so", n); return dlopen(p, 2); }
+        void* f(void) { return open(0); }""",
+        {"lib*.so"},
+    ),
     "unknown beside a decoy": (
         'void* f(void) { getenv("libdecoy.so"); return dlopen(getenv("PLUGIN"), 2); }',
         {None},
