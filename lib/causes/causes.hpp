@@ -35,6 +35,8 @@ struct Clue {
     hidden,
     /// `path` is loaded and has the symbol, but is not in the object's scope.
     out_of_scope,
+    /// `path` lies near the object and has the symbol, but is not loaded.
+    not_loaded_first,
     /// The newest version that `path` offers is `detail`.
     newest_version,
     /// `path` is the library, but the search cannot get there.

@@ -5,6 +5,8 @@
 #include "elf/demangle.hpp"
 #include "facts/symbols.hpp"
 #include "fs/path.hpp"
+#include "simulate/host_candidates.hpp"
+#include "support/failure.hpp"
 
 namespace elfcheck::causes {
 namespace {
@@ -38,6 +40,20 @@ Kind how_twins_differ(const MissingSymbol& wanted, const std::string& twin) {
       facts::uses_new_string_abi(twin) != facts::uses_new_string_abi(wanted.name) &&
       (contains(older, "string") || contains(older, "list<") || contains(twin + wanted.name, "B5cxx11"));
   return in_abi ? Kind::other_string_abi : Kind::other_signature;
+}
+
+/// As a plug-in that builds on another lacks its symbols, until that one is loaded.
+std::string neighbour_that_has_it(const Facts& facts, const Fault& fault) {
+  try {
+    for (const simulate::HostCandidate& each : simulate::host_candidates(facts, fault.object, {})) {
+      if (!each.file->is_program() && facts::defines(*each.file, fault.symbols[0])) {
+        return each.path;
+      }
+    }
+    return {};
+  } catch (const Unrecorded&) {
+    return {};
+  }
 }
 
 void note_other_majors(const Facts& facts, Cause& cause) {
@@ -128,6 +144,12 @@ void add_symbol_near_misses(const Facts& facts, Cause& cause) {
     if (fault.object_id != loader::kNoObject && id < fault.object_id &&
         facts::defines(*fault.run->object(id).file, wanted)) {
       clues.push_back({Kind::out_of_scope, fault.run->path_of(id)});
+    }
+  }
+  if (clues.empty() && cause.suspects.empty() && fault.provider.empty() && fault.library.empty() &&
+      facts.file(fault.object) != nullptr) {
+    if (std::string neighbour = neighbour_that_has_it(facts, fault); !neighbour.empty()) {
+      clues.push_back({Kind::not_loaded_first, std::move(neighbour)});
     }
   }
   std::ranges::stable_partition(clues, [](const Clue& clue) { return clue.kind == Kind::other_string_abi; });

@@ -11,6 +11,7 @@
 #include "cuda/log_messages.hpp"
 #include "elf/demangle.hpp"
 #include "explain/matching.hpp"
+#include "explain/suggested.hpp"
 #include "explain/unreproduced.hpp"
 #include "facts/symbols.hpp"
 #include "fixes/shell.hpp"
@@ -78,24 +79,12 @@ std::string unpacked(std::string_view log) {
   });
 }
 
-/// The modules of a traceback that the target has, the outermost first.
-std::vector<std::string> modules_in(const Facts& facts, const LoggedError& error) {
-  std::vector<std::string> modules;
-  for (const std::string& frame : error.frames) {
-    std::string module = replace_all(replace_all(within_site(frame), "/__init__.py", ".py"), "/", ".");
-    if (!module.empty() && !module.ends_with("__main__.py") && !on_target(facts, frame).empty()) {
-      add_once(modules, module.substr(0, module.size() - 3));
-    }
-  }
-  return modules;
-}
-
 /// One check of the target, with its causes.
 struct Trial {
-  Trial(const Facts& target, Options given, const std::vector<LoggedError>& errors)
-      : options(std::move(given)),
+  Trial(const Facts& target, Setting given, const std::vector<LoggedError>& errors)
+      : setting(std::move(given)),
         outcome([&] {
-          Facts facts = facts::gather(target.subject, options, target.control, &target);
+          Facts facts = facts::gather(setting.subject, setting.options, target.control, &target);
           for (const LoggedError& error : errors) {
             if (error.code == Code::library_not_found) {
               facts.logged_libraries.push_back(error.library);
@@ -111,30 +100,10 @@ struct Trial {
     return best != causes.end() && agreement(error, *best) > 0 ? &*best : nullptr;
   }
 
-  Options options;
+  Setting setting;
   Outcome outcome;
   causes::Causes causes;
 };
-
-/// Other ways to run the target that the log suggests: the traceback's imports, or the plug-in that it names.
-std::vector<Options> suggested_by(const LoggedError& error, const Trial& usual) {
-  const Facts& facts = usual.outcome.facts;
-  std::vector<Options> suggested;
-  if (const std::vector<std::string> modules = modules_in(facts, error);
-      !modules.empty() && usual.options.imports.empty() && facts.contents->pythons.size() == 1) {
-    std::vector<std::string>& imports = suggested.emplace_back(usual.options).imports = {modules.front()};
-    add_once(imports, modules.back());
-  }
-  const std::string path = on_target(facts, error.object);
-  const bool can_open = std::ranges::none_of(usual.outcome.runs, [](const rules::Judged& each) {
-    return each.run->process && each.run->process->is_static();
-  });
-  if (const elf::Object* file = facts.file(path);
-      file != nullptr && file->is_shared_library() && can_open && !contains(path, "-packages/")) {
-    suggested.emplace_back(usual.options).dlopen.push_back({.name = path});
-  }
-  return suggested;
-}
 
 /// The log shows that the request is made, and so settles what a check has to leave open.
 causes::Cause confirmed(causes::Cause cause, const Outcome& outcome) {
@@ -167,7 +136,7 @@ void name_other_askers(const LoggedError& error, const Trial& trial, const cause
       add_once(askers, cause.fault.object);
     }
   }
-  if (error.code == Code::library_not_found && !askers.empty()) {
+  if (error.code == Code::library_not_found && error.opened.empty() && !askers.empty()) {
     constexpr std::size_t kMaxNamed = 3;
     const std::string more =
         askers.size() > kMaxNamed ? fmt::format(" and {} more", askers.size() - kMaxNamed) : "";
@@ -180,14 +149,14 @@ void name_other_askers(const LoggedError& error, const Trial& trial, const cause
 Report explain_on_target(const std::vector<LoggedError>& errors, const Facts& target) {
   constexpr std::size_t kMaxTrials = 5;
   std::list<Trial> trials;
-  const Trial& usual = trials.emplace_back(target, target.options, errors);
+  const Trial& usual = trials.emplace_back(target, Setting{target.subject, target.options}, errors);
   std::map<const Trial*, causes::Causes> found;
   std::vector<Finding> not_found;
   StringSet shown;
   std::vector<std::string> doubts;
   for (const LoggedError& error : errors) {
     const auto has_it = [&](const Trial& trial) { return trial.best_for(error) != nullptr; };
-    for (Options& suggested : has_it(usual) ? std::vector<Options>() : suggested_by(error, usual)) {
+    for (Setting& suggested : has_it(usual) ? std::vector<Setting>() : suggested_by(error, usual.outcome)) {
       if (trials.size() < kMaxTrials && std::ranges::none_of(trials, has_it)) {
         trials.emplace_back(target, std::move(suggested), errors);
       }

@@ -68,6 +68,16 @@ bool is_other_program(const LoggedError& error, const causes::Cause& cause) {
          });
 }
 
+/// A host may give the name that it was told, or the one that this leads to.
+bool has_opened(const causes::Cause& cause, std::string_view path) {
+  return std::ranges::any_of(cause.runs, [&](const simulate::Run* run) {
+    return run != nullptr && run->process &&
+           std::ranges::any_of(run->process->objects(), [&](const loader::LoadedObject& object) {
+             return library_stem(fs::name_of(object.path)) == library_stem(fs::name_of(path));
+           });
+  });
+}
+
 }  // namespace
 
 bool is_damaged_copy(std::string_view logged, std::string_view real) {
@@ -102,7 +112,8 @@ int agreement(const LoggedError& error, const causes::Cause& cause) {
   const bool names_its_file = error.object.empty() || is_same_file(error.object, fault.object) ||
                               (fault.load() != nullptr && fault.load()->is_sources_own &&
                                fault.load()->problem.message.starts_with(error.object + ":"));
-  if (!is_same_failure(error, fault) || !names_its_file || is_other_program(error, cause)) {
+  if (!is_same_failure(error, fault) || !names_its_file || is_other_program(error, cause) ||
+      (!error.opened.empty() && !has_opened(cause, error.opened))) {
     return 0;
   }
   // The innermost frames may be the standard library's, as with importlib and ctypes.

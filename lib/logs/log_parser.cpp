@@ -67,6 +67,23 @@ void add_frames(const LogText& text, InOrder& errors) {
   }
 }
 
+/// Hosts put the plug-in's path before the loader's words, or as Ruby does, after them.
+std::string opened_at(const LogText& text, std::size_t position, const LoggedError& error) {
+  if (error.code != Code::library_not_found || !error.object.empty() || !error.program.empty() ||
+      contains(error.library, "/")) {
+    return {};
+  }
+  std::vector<std::string> paths = text.paths_before(position);
+  if (text.skip(position, "cannot open shared object file: no such file or directory - /")) {
+    paths = {text.name_after(--position)};
+  }
+  const auto found = std::ranges::find_if(paths, [](const std::string& path) {
+    return path.ends_with(".so") || path.ends_with(".node") ||
+           contains(path.substr(path.rfind('/') + 1), ".so.");
+  });
+  return found != paths.end() ? *found : "";
+}
+
 InOrder find_errors(const LogText& text, const Messages& more, bool& has_gap) {
   InOrder errors;
   const auto occurrences = [&](std::string_view phrase) {
@@ -123,6 +140,7 @@ ParsedLog parse_log(std::string_view log, const Messages& more) {
   add_frames(text, in_order);
 
   std::vector<LoggedError> distinct;
+  std::vector<std::size_t> first_seen;
   std::vector<std::size_t> last_seen;
   StringMap<std::size_t> indexes;
   for (auto& [position, error] : in_order) {
@@ -132,6 +150,7 @@ ParsedLog parse_log(std::string_view log, const Messages& more) {
         indexes.try_emplace(join({error.symbol, error.meaning, error.library, asker}, "\n"), distinct.size());
     if (is_new) {
       distinct.push_back(std::move(error));
+      first_seen.push_back(position);
       last_seen.push_back(position);
     } else {
       ++distinct[index->second].count;
@@ -142,6 +161,7 @@ ParsedLog parse_log(std::string_view log, const Messages& more) {
   std::ranges::sort(latest, std::greater());
   for (std::size_t i = 0; i < distinct.size(); ++i) {
     if (i < kFirstErrors || latest.size() <= kLastErrors || last_seen[i] >= latest[kLastErrors - 1]) {
+      distinct[i].opened = opened_at(text, first_seen[i], distinct[i]);
       parsed.errors.push_back(std::move(distinct[i]));
     } else {
       ++parsed.left_out;

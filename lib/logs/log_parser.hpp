@@ -31,6 +31,8 @@ struct LoggedError {
   std::string symbol_if_wrapped;
   /// The source files of the Python traceback that it ends, the innermost last.
   std::vector<std::string> frames;
+  /// The plug-in that the program says it was opening, where the loader's message names no asker.
+  std::string opened;
 };
 
 /// A message, and how to read the text around it.

@@ -200,6 +200,25 @@ std::string LogText::name_before(std::size_t& position) const {
   return name;
 }
 
+std::vector<std::string> LogText::paths_before(std::size_t position) const {
+  std::size_t start = line_start(position);
+  // R quotes the file, and gives the reason on the next line.
+  if (std::string_view(text_).substr(0, start).ends_with("':\n")) {
+    start = line_start(start - 1);
+  }
+  std::vector<std::string> paths;
+  for (std::size_t at = start; at < position; ++at) {
+    const std::string_view name = run_at(at, is_name_character);
+    // Variables on a command line, such as LD_PRELOAD, are not what it opens.
+    if (name.starts_with('/') && (at == start || contains(" '\"(`", {&text_[at - 1], 1}))) {
+      paths.emplace_back(name);
+    }
+    at += name.size();
+  }
+  std::ranges::reverse(paths);
+  return paths;
+}
+
 std::string LogText::release_after(std::size_t& position) const {
   const bool is_tuple = skip(position, "(");
   std::string release;

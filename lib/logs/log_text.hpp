@@ -35,6 +35,8 @@ class LogText {
   std::string name_before(std::size_t& position) const;
   /// How a symbol that ends here would go on if its line was wrapped after all.
   std::string possible_rest(std::size_t position) const;
+  /// The absolute paths that lead up to this place in its sentence, the nearest first.
+  std::vector<std::string> paths_before(std::size_t position) const;
   bool follows_colon(std::size_t position) const;
   bool same_line(std::size_t first, std::size_t later) const { return line_start(later) <= first; }
   /// The digits and dots of a release, which may be written as a tuple.

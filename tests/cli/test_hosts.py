@@ -162,3 +162,56 @@ def test_a_symbol_that_is_loaded_but_out_of_scope(tmp_path):
     first = library(tmp_path / "a/libfirst.so", ["shared"])
     second = library(tmp_path / "b/libsecond.so", calls=["shared"])
     assert "RTLD_GLOBAL" in elfcheck("--dlopen", first, "--dlopen", second).stdout
+
+
+# As Apache, the JVM, nginx, Perl, PHP, R and Ruby word it.
+WORDINGS = [
+    "Cannot load {path} into server: {message}",
+    "java.lang.UnsatisfiedLinkError: {path}: {message}",
+    'nginx: [emerg] dlopen() "{path}" failed ({message}) in /etc/nginx/nginx.conf:1',
+    "Can't load '{path}' for module Spam: {message} at /usr/share/perl/XSLoader.pm line 94.",
+    "Unable to load dynamic library 'spam' (tried: {path} ({message}))",
+    "  unable to load shared object '{path}':\n  {message}",
+    "in `require': {message} - {path} (LoadError)",
+]
+
+
+@pytest.mark.parametrize("wording", WORDINGS)
+def test_explain_blames_the_plug_in_that_the_host_names(tmp_path, wording):
+    app = host(tmp_path / "bin/mail")
+    gone = library(tmp_path / "libgone.so.1")
+    other = library(tmp_path / "other/libother.so", needs=[gone])
+    plug_in = library(tmp_path / "lib/mail/spam.so", needs=[gone])
+    gone.unlink()
+    message = run([app, plug_in]).stderr.partition("Error: ")[2].strip()
+    log = wording.format(path=plug_in, message=message).encode()
+    for target in (app, other.parent):
+        [error] = report("explain", "-", target, stdin=log)["findings"]
+        assert (error["severity"], error["object"]) == ("error", str(plug_in))
+
+
+def test_a_library_in_a_variable_is_not_what_was_opened(tmp_path):
+    gone = library(tmp_path / "libgone.so.1")
+    user = library(tmp_path / "libuser.so", needs=[gone])
+    gone.unlink()
+    log = b"LD_PRELOAD=/opt/libtrace.so app: libgone.so.1: cannot open shared object file: No such file"
+    assert report("explain", "-", user, stdin=log)["findings"][0]["object"] == str(user)
+
+
+def test_explain_names_the_plug_in_that_must_come_first(tmp_path):
+    app = host(tmp_path / "sbin/web", ["hook"])
+    proxy = library(tmp_path / "lib/web/modules/proxy.so", ["forward"], ["hook"])
+    http = library(tmp_path / "lib/web/modules/proxy_http.so", calls=["hook", "forward"])
+    assert run([app, proxy, http]).returncode == 0
+    for target in (app, http, http.parent):
+        [error] = report("explain", "-", target, stdin=run([app, http]).stderr.encode())["findings"]
+        assert [symbol["name"] for symbol in error["symbols"]] == ["forward"]
+        assert error["evidence"] == [f"{proxy} defines it, but is not loaded."]
+        assert error["fixes"][0]["description"].startswith("Have proxy.so opened first")
+
+
+def test_a_log_of_a_symbol_that_the_host_has_is_not_confirmed(tmp_path):
+    host(tmp_path / "sbin/web", ["hook"])
+    plug_in = library(tmp_path / "lib/web/modules/alias.so", calls=["hook"])
+    log = run([host(tmp_path / "old/bin/older"), plug_in]).stderr
+    assert "Nothing that fails" in elfcheck("explain", "-", plug_in.parent, stdin=log.encode()).stdout

@@ -48,9 +48,13 @@ def test_healthy_and_with_a_dependency_removed(debian, name):
         (root / LIB[1:] / library).unlink()
         real = inside(root, script)
         errors = report("--root", root, folder).of("error")
+        explained = report("explain", "-", "--root", root, stdin=(real.stdout + real.stderr).encode())
     messages = {error["loader_message"] for error in errors}
     assert messages == {f"{library}: cannot open shared object file: No such file or directory"}
     assert messages.pop() in real.stderr + real.stdout
+    # zsh alone does not give the plug-in's path.
+    blamed = [error["object"] for error in explained.of("error")]
+    assert [path in real.stdout + real.stderr for path in blamed] == ([] if name == "zsh" else [True])
 
 
 def test_a_module_of_an_older_perl(debian):

@@ -39,6 +39,12 @@ std::string advice_on_clue(const Fault& fault, const causes::Clue& clue) {
     case Kind::other_libc:
       return fmt::format("Use a build of {} for {}, or a system with {}.", object,
                          clue.detail == "musl" ? "glibc" : "musl", clue.detail);
+    case Kind::not_loaded_first:
+    case Kind::out_of_scope:
+      return fault.provider.empty()
+                 ? fmt::format("Have {} opened first, with RTLD_GLOBAL, or link {} against it.",
+                               fs::name_of(clue.path), object)
+                 : "";
     case Kind::secure_mode:
       return fmt::format(
           "Link {} with an absolute RUNPATH, or list the library's folder in /etc/ld.so.conf and run "

@@ -40,6 +40,8 @@ std::string evidence_of(const Facts& facts, const Fault& fault, const causes::Cl
     case Kind::out_of_scope:
       return fmt::format(
           "{} is loaded and defines it, but is out of scope: it was opened without RTLD_GLOBAL.", path);
+    case Kind::not_loaded_first:
+      return path + " defines it, but is not loaded.";
     case Kind::newest_version:
       return fmt::format("The newest that the loaded {} offers is {}, and {} is needed.", fs::name_of(path),
                          detail, fault.version);
