@@ -16,9 +16,9 @@ Causes merge_repeats(Faults faults) {
   Causes causes;
   StringMap<std::size_t> positions;
   for (Fault& fault : faults) {
-    const auto [position, is_new] = positions.try_emplace(fault.key(), causes.size());
+    const auto [position, is_new] = positions.try_emplace(fault.key_of_file(), causes.size());
     if (is_new) {
-      causes.push_back({fault, position->first, {fault.run}});
+      causes.push_back({fault, fault.key(), {fault.run}});
       continue;
     }
     Cause& cause = causes[position->second];

@@ -46,7 +46,9 @@ Kind how_twins_differ(const MissingSymbol& wanted, const std::string& twin) {
 std::string neighbour_that_has_it(const Facts& facts, const Fault& fault) {
   try {
     for (const simulate::HostCandidate& each : simulate::host_candidates(facts, fault.object, {})) {
-      if (!each.file->is_program() && facts::defines(*each.file, fault.symbols[0])) {
+      if (!each.file->is_program() && std::ranges::all_of(fault.symbols, [&](const MissingSymbol& symbol) {
+            return facts::defines(*each.file, symbol);
+          })) {
         return each.path;
       }
     }

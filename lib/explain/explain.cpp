@@ -127,6 +127,10 @@ causes::Cause confirmed(causes::Cause cause, const Outcome& outcome) {
   return cause;
 }
 
+bool is_at_start_up(const rules::Fault& fault) {
+  return fault.load() != nullptr && contains(fault.load()->problem.message, "while loading shared libraries");
+}
+
 /// The loader's message for an absent library does not say who asked.
 void name_other_askers(const LoggedError& error, const Trial& trial, const causes::Cause& shown,
                        std::vector<std::string>& remarks) {
@@ -136,13 +140,20 @@ void name_other_askers(const LoggedError& error, const Trial& trial, const cause
       add_once(askers, cause.fault.object);
     }
   }
-  if (error.code == Code::library_not_found && error.opened.empty() && !askers.empty()) {
+  if (error.code != Code::library_not_found || !error.opened.empty()) {
+    return;
+  }
+  if (!askers.empty()) {
     constexpr std::size_t kMaxNamed = 3;
     const std::string more =
         askers.size() > kMaxNamed ? fmt::format(" and {} more", askers.size() - kMaxNamed) : "";
     askers.resize(std::min(askers.size(), kMaxNamed));
     remarks.push_back(fmt::format("The log does not say who asked for {}. It may also have been {}{}.",
                                   error.library, join(askers, ", "), more));
+  } else if (error.program.empty() && is_at_start_up(shown.fault)) {
+    remarks.push_back(fmt::format(
+        "The log does not say who asked for {}. It may also have been a plug-in that was not checked.",
+        error.library));
   }
 }
 

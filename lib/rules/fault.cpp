@@ -25,15 +25,19 @@ const loader::Search* Fault::failed_search() const {
   return search == loader::kNoSearch ? nullptr : &run->process->searches()[search];
 }
 
-std::string Fault::key() const {
+std::string Fault::key_of_file() const {
+  return key_for(object_id != loader::kNoObject && object.starts_with('/') ? run->view().real_path(object)
+                                                                           : object);
+}
+
+std::string Fault::key_for(const std::string& path) const {
   // One header is wrong about all the parts in a folder.
   const std::string culprit(code == Code::outside_library   ? std::string_view()
                             : code == Code::header_mismatch ? fs::parent_of(provider)
                             : provider.empty()              ? library
                                                             : provider);
-  return join(
-      {std::string(row_of(shown_as == Code::optional_module ? *shown_as : code).name), object, culprit},
-      std::string_view("\0", 1));
+  return join({std::string(row_of(shown_as == Code::optional_module ? *shown_as : code).name), path, culprit},
+              std::string_view("\0", 1));
 }
 
 Fault in_run(const Run& run, Fault fault, bool on_use) {

@@ -42,7 +42,12 @@ struct Fault {
   bool ends_scenario() const { return severity == Severity::error || shown_as == Code::import_order; }
   Code public_code() const { return shown_as.value_or(code); }
   /// The same for the same fault in any scenario and any what-if view.
-  std::string key() const;
+  std::string key() const { return key_for(object); }
+  /// Also the same where links give the object several names.
+  std::string key_of_file() const;
+
+ private:
+  std::string key_for(const std::string& path) const;
 };
 
 using Faults = std::vector<Fault>;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
-#include <set>
+#include <map>
 
 #include "fs/path.hpp"
 
@@ -13,6 +13,7 @@ constexpr std::size_t kMaxNeighbours = 400;
 constexpr std::size_t kMaxLookedAt = 2000;
 constexpr std::size_t kMaxNamesakes = 64;
 constexpr std::size_t kMaxSymbolWords = 16;
+constexpr int kMaxLevelsUp = 12;
 
 std::string_view without_lib(std::string_view name) { return name.substr(name.starts_with("lib") ? 3 : 0); }
 
@@ -39,7 +40,8 @@ struct Layout {
 
 std::vector<Layout> layouts_around(const std::string& library) {
   std::vector<Layout> layouts;
-  for (std::string_view own = fs::parent_of(library); own.size() > 1; own = fs::parent_of(own)) {
+  std::string_view own = fs::parent_of(library);
+  for (int level = 0; level < kMaxLevelsUp && own.size() > 1; ++level, own = fs::parent_of(own)) {
     const std::string_view above = fs::parent_of(own);
     const std::string_view lib = contains(fs::name_of(above), "-linux-") ? fs::parent_of(above) : above;
     if (fs::name_of(lib).starts_with("lib") && !contains(fs::name_of(own), "-linux-")) {
@@ -52,8 +54,7 @@ std::vector<Layout> layouts_around(const std::string& library) {
 
 class Finder {
  public:
-  Finder(const Facts& facts, const elf::Object& plug_in)
-      : facts_(facts), plug_in_(plug_in), seen_{&plug_in} {}
+  Finder(const Facts& facts, const elf::Object& plug_in) : facts_(facts), plug_in_(plug_in) {}
 
   void add_neighbours(const std::string& folder) {
     for (const std::string& path : private_entries(folder)) {
@@ -61,17 +62,29 @@ class Finder {
     }
   }
 
-  void add_subfolders(const std::string& folder) {
+  /// The files at `within` each of them.
+  void add_subfolders(const std::string& folder, std::string_view within) {
     for (const std::string& path : private_entries(folder)) {
       if (looked_at_ < kMaxLookedAt && facts_.view().is_directory(path)) {
-        add_neighbours(path);
+        add_neighbours(fs::join_path(path, within));
       }
     }
   }
 
-  void add_programs(const std::string& prefix, const std::string& word, bool is_namesake) {
+  void add_programs(const std::string& prefix, const std::string& word, bool is_related) {
     for (const char* folder : {"bin", "sbin"}) {
-      add_named(fs::join_path(prefix, folder), word, is_namesake);
+      add_named(fs::join_path(prefix, folder), word, is_related);
+    }
+  }
+
+  void add_programs_of(const installed::Owner& package, const std::string& prefix) {
+    for (const char* folder : {"bin", "sbin"}) {
+      for (const std::string& path :
+           entries(fs::join_path(prefix, folder), [](std::string_view) { return true; })) {
+        if (looked_at_ < kMaxLookedAt && facts_.owners->of(path) == &package) {
+          add(path, true);
+        }
+      }
     }
   }
 
@@ -83,11 +96,22 @@ class Finder {
     }
   }
 
-  void add_named(const std::string& folder, const std::string& word, bool is_namesake) {
+  void add_named(const std::string& folder, const std::string& word, bool is_related) {
     for (const std::string& path :
          entries(folder, [&](std::string_view name) { return is_named_after(name, word); })) {
       if (++named_ <= kMaxNamesakes) {
-        add(path, is_namesake);
+        add(path, is_related);
+      }
+    }
+  }
+
+  /// Even in a crowded folder, a library that needs this one loads it.
+  void add_named_users(const std::string& folder, const std::string& word) {
+    for (const std::string& path :
+         entries(folder, [&](std::string_view name) { return is_named_after(name, word); })) {
+      const elf::Object* file = ++named_ <= kMaxNamesakes ? facts_.file(path) : nullptr;
+      if (file != nullptr && needs(*file, plug_in_.dynamic.soname.value_or("/"))) {
+        add(path, false);
       }
     }
   }
@@ -117,27 +141,33 @@ class Finder {
                : std::vector<std::string>();
   }
 
-  void add(const std::string& path, bool is_namesake) {
+  void add(const std::string& path, bool is_related) {
     ++looked_at_;
     const elf::Object* file = facts_.file(path);
     // Another copy of a library that it has got is no host.
-    if (file != nullptr && file->header.same_machine(plug_in_.header) &&
-        std::ranges::count(plug_in_.dynamic.dependencies, file->dynamic.soname.value_or("/"),
-                           &elf::Dependency::name) == 0 &&
-        seen_.insert(file).second) {
-      found_.push_back({facts_.view().tidy(path), file, is_namesake});
+    if (file != nullptr && file != &plug_in_ && file->header.same_machine(plug_in_.header) &&
+        !needs(plug_in_, file->dynamic.soname.value_or("/"))) {
+      const auto [index, is_new] = indexes_.try_emplace(file, found_.size());
+      if (is_new) {
+        found_.push_back({facts_.view().tidy(path), file});
+      }
+      found_[index->second].is_related |= is_related;
     }
   }
 
   const Facts& facts_;
   const elf::Object& plug_in_;
-  std::set<const elf::Object*> seen_;
+  std::map<const elf::Object*, std::size_t> indexes_;
   std::size_t looked_at_ = 0;
   std::size_t named_ = 0;
   std::vector<HostCandidate> found_;
 };
 
 }  // namespace
+
+bool needs(const elf::Object& file, std::string_view name) {
+  return std::ranges::count(file.dynamic.dependencies, name, &elf::Dependency::name) != 0;
+}
 
 std::vector<HostCandidate> host_candidates(const Facts& facts, const std::string& library,
                                            const std::vector<std::string>& symbols) {
@@ -149,16 +179,22 @@ std::vector<HostCandidate> host_candidates(const Facts& facts, const std::string
   for (const char* relative : {".", "..", "../bin", "../sbin", "../../bin", "../../sbin"}) {
     finder.add_neighbours(fs::join_path(folder, relative));
   }
-  finder.add_subfolders(folder);
+  finder.add_subfolders(folder, ".");
   std::vector<std::string> prefixes;
   for (const Layout& layout : layouts_around(facts.view().tidy(library))) {
     for (std::string above(fs::parent_of(folder)); above.size() > layout.library_folder.size();
          above = fs::parent_of(above)) {
       finder.add_neighbours(above);
+      finder.add_neighbours(fs::join_path(above, "bin"));
+      // As Erlang keeps its runtime in erts-13.1/bin.
+      finder.add_subfolders(above, "bin");
     }
     finder.add_programs(layout.prefix, layout.word, true);
     if (is_module) {
       finder.add_named(layout.library_folder, layout.word, true);
+      if (const installed::Owner* package = facts.owners->of(library)) {
+        finder.add_programs_of(*package, layout.prefix);
+      }
     }
     add_once(prefixes, layout.prefix);
   }
@@ -178,6 +214,7 @@ std::vector<HostCandidate> host_candidates(const Facts& facts, const std::string
   for (const std::string& prefix : prefixes) {
     std::ranges::for_each(words, [&](const std::string& word) { finder.add_programs(prefix, word, false); });
   }
+  std::ranges::for_each(words, [&](const std::string& word) { finder.add_named_users(folder, word); });
   return std::move(finder).take();
 }
 

@@ -1,5 +1,5 @@
-// The files that could be the host of a library that no recipe knows, going by where they lie and their
-// names.
+// The files that could be the host of a library that no recipe knows, going by where they lie, their
+// names and their packages.
 #pragma once
 
 #include "facts/facts.hpp"
@@ -9,9 +9,12 @@ namespace elfcheck::simulate {
 struct HostCandidate {
   std::string path;
   const elf::Object* file = nullptr;
-  /// It has the name of the plug-in's folder, so it need not define anything itself.
-  bool is_namesake = false;
+  /// It has the name of the plug-in's folder or comes with its package, so it need not define anything
+  /// itself.
+  bool is_related = false;
 };
+
+bool needs(const elf::Object& file, std::string_view name);
 
 /// Each file once, the nearest first. `symbols` are those that the library lacks on its own.
 std::vector<HostCandidate> host_candidates(const Facts& facts, const std::string& library,

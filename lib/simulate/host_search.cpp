@@ -7,6 +7,7 @@
 #include <map>
 
 #include "facts/symbols.hpp"
+#include "fs/path.hpp"
 #include "simulate/host_candidates.hpp"
 #include "support/failure.hpp"
 
@@ -28,10 +29,6 @@ Lacks lacks_of(const loader::Step& result) {
            (problem.kind == Problem::Kind::undefined_symbol && problem.library.empty());
   });
   return result.root != loader::kNoObject && are_names ? lacks : Lacks();
-}
-
-bool needs(const elf::Object& file, std::string_view name) {
-  return std::ranges::count(file.dynamic.dependencies, name, &elf::Dependency::name) != 0;
 }
 
 std::size_t count_supplied(const elf::Object& file, const Lacks& lacks) {
@@ -83,8 +80,9 @@ class HostSearch {
   std::vector<const HostCandidate*> programs() const {
     StringMap<std::size_t> by_soname;
     for (const HostCandidate& each : candidates_) {
-      if (each.file->dynamic.soname) {
-        by_soname.try_emplace(*each.file->dynamic.soname, count_supplied(*each.file, lacks_));
+      if (!each.file->is_program()) {
+        by_soname.try_emplace(each.file->dynamic.soname.value_or(std::string(fs::name_of(each.path))),
+                              count_supplied(*each.file, lacks_));
       }
     }
     std::multimap<std::size_t, const HostCandidate*, std::greater<>> ranked;
@@ -97,7 +95,7 @@ class HostSearch {
         const auto library = by_soname.find(needed.name);
         supplied += library != by_soname.end() ? library->second : 0;
       }
-      if (supplied != 0 || each.is_namesake) {
+      if (supplied != 0 || each.is_related) {
         ranked.emplace(supplied, &each);
       }
     }

@@ -194,3 +194,23 @@ def test_a_library_that_a_note_declares(tmp_path, soname, priority, expected):
     assert [(finding["severity"], finding["code"]) for finding in found["findings"]] == [
         (severity, "declared-library-missing") for severity in expected
     ]
+
+
+def test_a_file_with_two_names_is_one_finding(tmp_path):
+    gone = library(tmp_path / "libgone.so.1")
+    real = library(tmp_path / "plug.so.0.0", needs=[gone])
+    gone.unlink()
+    (tmp_path / "plug.so").symlink_to(real.name)
+    host = program(tmp_path / "host")
+    found = report(host, real, "--dlopen", tmp_path / "plug.so")
+    assert found.problems == [("error", "library-not-found")]
+
+
+def test_a_link_is_restored_once_in_a_folder_with_two_names(tmp_path):
+    link = library(tmp_path / "usr/lib/libq.so.1")
+    (tmp_path / "lib").symlink_to("usr/lib")
+    app = program(tmp_path / "app", needs=[link], runpath="$ORIGIN/lib:$ORIGIN/usr/lib")
+    link.rename(link.with_name("libq.so.1.3"))
+    fix = report(app).only("library-not-found")["fixes"][0]
+    assert fix["description"] == "Point the symlink libq.so.1 to libq.so.1.3."
+    assert fix["command"].count("ln ") == 1

@@ -1,9 +1,11 @@
 """A plug-in is checked in the program or library that loads it."""
 
+import json
+
 import pytest
 from cli import elfcheck, report
 from oracle import run
-from standins import OPENER, library, write
+from standins import OPENER, library, program, write
 
 HOST = (
     OPENER % ("load", "RTLD_NOW | RTLD_GLOBAL")
@@ -43,6 +45,7 @@ def host_in(found):
         ("sbin/maild", "lib/mail2/modules/filters"),
         ("bin/mail8.2", "lib/x86_64-linux-gnu/mail/8.2/filters"),
         ("lib/mail/Server", "lib/mail/modules/filters"),
+        ("lib/mail/runtime-13/bin/engine", "lib/mail/lib/filters-5/private"),
         ("bin/add", "lib/anything/auto/filters"),
     ],
 )
@@ -71,6 +74,49 @@ def test_in_a_crowded_prefix_only_a_module_has_a_host(tmp_path):
     assert host_in(report(library(tmp_path / "lib/audit.so", calls=["heap_open"]))) == str(app)
     linkable = library(tmp_path / "lib/libaudit.so.1", calls=["heap_open"])
     assert report(linkable).problems == [("error", "undefined-symbol")]
+
+
+def test_a_host_may_have_its_names_in_libraries_without_a_soname(tmp_path):
+    core = tmp_path / "lib/radius/libcore.so"
+    core.parent.mkdir(parents=True)
+    source = write(tmp_path / "core.c", "int log_request(void) { return 0; }")
+    assert run(["cc", "-shared", "-fPIC", source, "-o", core]).returncode == 0
+    flags = ["-pie", "-Wl,--no-as-needed", f"-L{core.parent}", "-lcore"]
+    app = library(tmp_path / "sbin/server", source=HOST, flags=flags, runpath=str(core.parent))
+    plug_in = library(core.parent / "chap.so", calls=["log_request"])
+    assert run([app, plug_in]).returncode == 0
+    assert host_in(report(plug_in)) == str(app)
+
+
+def test_a_program_of_the_same_package_is_a_host(tmp_path):
+    core = library(tmp_path / "lib/libcore.so.1", ["hook"])
+    app = library(
+        tmp_path / "sbin/named", needs=[core], source=HOST, flags=["-pie"], runpath=str(core.parent)
+    )
+    plug_in = library(tmp_path / "lib/bind/plugins/more/filter.so", calls=["hook"])
+    assert run([app, plug_in]).returncode == 0
+    assert report(plug_in).problems == [("error", "undefined-symbol")]
+    files = [str(path.relative_to(tmp_path)) for path in (app, plug_in)]
+    write(tmp_path / "conda-meta/dns-1-0.json", json.dumps({"name": "dns", "version": "1", "files": files}))
+    assert host_in(report(plug_in)) == str(app)
+
+
+def test_in_a_crowded_folder_only_a_library_that_needs_it_is_a_host(tmp_path):
+    for i in range(401):
+        write(tmp_path / f"file{i}", "")
+    part = library(tmp_path / "libpart.so.0", calls=["core_load"])
+    library(tmp_path / "libcore.so.0", ["core_load"], source=OPENER % ("load", "RTLD_NOW"))
+    assert report(part).problems == [("error", "undefined-symbol")]
+    core = library(tmp_path / "libcore.so.0", ["core_load"], needs=[part], runpath="$ORIGIN")
+    assert run([host(tmp_path / "far/away/from/it"), core]).returncode == 0
+    assert host_in(report(part)) == str(core)
+
+
+def test_a_neighbour_with_only_some_of_the_names_is_not_advised(tmp_path):
+    library(tmp_path / "libother.so", ["a"])
+    assert "libother.so" in elfcheck(library(tmp_path / "libuser.so", calls=["a"])).stdout
+    for calls in (["a", "b"], ["b", "a"]):
+        assert "libother.so" not in elfcheck(library(tmp_path / "libuser.so", calls=calls)).stdout
 
 
 def test_plug_ins_that_build_on_others_are_checked_after_them(tmp_path):
@@ -164,9 +210,10 @@ def test_a_symbol_that_is_loaded_but_out_of_scope(tmp_path):
     assert "RTLD_GLOBAL" in elfcheck("--dlopen", first, "--dlopen", second).stdout
 
 
-# As Apache, the JVM, nginx, Perl, PHP, R and Ruby word it.
+# As Apache, cuDNN, the JVM, nginx, Perl, PHP, R and Ruby word it.
 WORDINGS = [
     "Cannot load {path} into server: {message}",
+    "Could not load library {path}. Error: {message}",
     "java.lang.UnsatisfiedLinkError: {path}: {message}",
     'nginx: [emerg] dlopen() "{path}" failed ({message}) in /etc/nginx/nginx.conf:1',
     "Can't load '{path}' for module Spam: {message} at /usr/share/perl/XSLoader.pm line 94.",
@@ -188,6 +235,17 @@ def test_explain_blames_the_plug_in_that_the_host_names(tmp_path, wording):
     for target in (app, other.parent):
         [error] = report("explain", "-", target, stdin=log)["findings"]
         assert (error["severity"], error["object"]) == ("error", str(plug_in))
+
+
+def test_explain_doubts_a_start_up_failure_for_a_log_of_dlopen(tmp_path):
+    gone = library(tmp_path / "libgone.so.1")
+    other = program(tmp_path / "other", needs=[gone])
+    plug_in = library(tmp_path / "plug-ins/spam.so", needs=[gone])
+    gone.unlink()
+    of_dlopen = run([host(tmp_path / "bin/mail"), plug_in]).stderr.partition("Error: ")[2]
+    for log, doubts in ((of_dlopen, True), (run([other]).stderr, False)):
+        explained = elfcheck("explain", "-", other, stdin=log.encode())
+        assert ("does not say who asked" in explained.stdout) == doubts
 
 
 def test_a_library_in_a_variable_is_not_what_was_opened(tmp_path):

@@ -10,12 +10,15 @@ from oracle import run
 LIB = "/usr/lib/x86_64-linux-gnu"
 PERL = f"{LIB}/perl/5.36.0/auto"
 PACKAGES = ["apache2-bin", "php-cli", "php-xml", "perl", "zsh", "nginx-light"]
-PACKAGES += ["libnginx-mod-http-xslt-filter", "libncursesw6", "libpcre3"]
+PACKAGES += ["libnginx-mod-http-xslt-filter", "libncursesw6", "libpcre3", "erlang-crypto"]
+PACKAGES += ["bind9", "freeradius"]
 APACHE = "-d /tmp -f /dev/null -C 'ErrorLog /dev/stderr' -C 'ServerName x'" + "".join(
     f" -C 'LoadModule {name}_module /usr/lib/apache2/modules/mod_{name}.so'"
     for name in ("mpm_event", "http2")
 )
 NGINX = "load_module /usr/lib/nginx/modules/ngx_http_xslt_filter_module.so; events {}"
+RADIUS = "modules {\nchap {\n}\n}\n"
+BIND = f'options {{ listen-on {{ none; }}; listen-on-v6 {{ none; }}; }}; controls {{ }}; plugin query "{LIB}/bind/filter-a.so";'
 
 # The folder of plug-ins, a library that one of them needs, and a command that loads that one.
 HOSTS = {
@@ -34,7 +37,7 @@ def debian():
 
 
 def inside(root, script):
-    return run(["unshare", "-r", "chroot", root, "sh", "-c", script])
+    return run(["unshare", "-rn", "chroot", root, "sh", "-c", script])
 
 
 @pytest.mark.parametrize("name", HOSTS)
@@ -52,9 +55,12 @@ def test_healthy_and_with_a_dependency_removed(debian, name):
     messages = {error["loader_message"] for error in errors}
     assert messages == {f"{library}: cannot open shared object file: No such file or directory"}
     assert messages.pop() in real.stderr + real.stdout
+    [error] = explained.of("error")
     # zsh alone does not give the plug-in's path.
-    blamed = [error["object"] for error in explained.of("error")]
-    assert [path in real.stdout + real.stderr for path in blamed] == ([] if name == "zsh" else [True])
+    if name == "zsh":
+        assert any("does not say who asked" in remark for remark in explained["remarks"])
+    else:
+        assert error["object"] in real.stdout + real.stderr
 
 
 def test_a_module_of_an_older_perl(debian):
@@ -65,3 +71,38 @@ def test_a_module_of_an_older_perl(debian):
         real = inside(root, f"perl -MDynaLoader -e '{load}'")
         [error] = report("--root", root, "/tmp/B.so").of("error")
     assert error["loader_message"] in real.stderr
+
+
+@pytest.mark.parametrize(
+    ("folder", "program", "script"),
+    [
+        (
+            f"{LIB}/bind",
+            "named",
+            f"echo '{BIND}' >/tmp/c; timeout 2 named -g -c /tmp/c 2>&1 | grep -q 'registering plugin'",
+        ),
+        (
+            "/usr/lib/erlang/lib/crypto-5.1.2/priv/lib",
+            "beam.smp",
+            "erl -noshell -s crypto info_lib -s init stop",
+        ),
+        (
+            "/usr/lib/freeradius",
+            "freeradius",
+            f"printf '{RADIUS}' >/opt/radiusd.conf; freeradius -XC -d /opt | grep -q 'Loaded module rlm_chap'",
+        ),
+    ],
+)
+def test_hosts_that_the_folders_name_does_not_settle(debian, folder, program, script):
+    assert inside(debian, script).returncode == 0
+    found = report("--root", debian, folder)
+    assert found.problems == []
+    assert any(f"bin/{program}" in sentence for sentence in found["assumptions"])
+
+
+def test_a_tcl_package_that_relies_on_tcls_libm():
+    with downloads.conda("tk=8.6.13=noxft_h1df4ec4_4", dependencies=True) as prefix:
+        [module] = prefix.glob("lib/sqlite*/*.so")
+        assert "undefined symbol" in run(["ldd", "-r", module]).stdout
+        assert run(["sh", "-c", f"echo 'puts [package require sqlite3]' | {prefix}/bin/tclsh"]).stdout
+        assert report(module.parent).problems == []
