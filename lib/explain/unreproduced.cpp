@@ -115,6 +115,20 @@ bool name_the_winner(const Outcome& outcome, const LoggedError& error, Finding& 
   return true;
 }
 
+/// ctypes, Node and Lua give the loader's words alone, and those name no asker.
+bool note_absence(const Facts& facts, const LoggedError& error, Finding& finding) {
+  const bool is_absent = error.code == Code::library_not_found && !error.library.empty() &&
+                         !contains(error.library, "/") &&
+                         facts.catalog->copies_of(facts.view(), error.library).empty();
+  if (is_absent) {
+    finding.evidence.push_back(
+        fmt::format("No folder that was checked has {} either. If the program opens a library that needs it, "
+                    "name that with --dlopen.",
+                    error.library));
+  }
+  return is_absent;
+}
+
 }  // namespace
 
 void look_further(const Outcome& outcome, const LoggedError& error, Finding& finding) {
@@ -124,7 +138,7 @@ void look_further(const Outcome& outcome, const LoggedError& error, Finding& fin
     return;
   }
   finding.evidence.emplace_back("The target cannot reproduce it as it stands: no scenario fails this way.");
-  if (!find_order(outcome.facts, error, finding)) {
+  if (!note_absence(outcome.facts, error, finding) && !find_order(outcome.facts, error, finding)) {
     finding.evidence.emplace_back(
         "No load order of the target's files gives it either. It may come from another environment, or "
         "from other variables: try --library-path.");

@@ -248,6 +248,16 @@ def test_explain_doubts_a_start_up_failure_for_a_log_of_dlopen(tmp_path):
         assert ("does not say who asked" in explained.stdout) == doubts
 
 
+@pytest.mark.parametrize(("name", "is_absent"), [("libgone.so.1", True), ("libm.so.6", False)])
+def test_explain_says_that_the_target_lacks_a_library_that_nothing_checked_asks_for(
+    tmp_path, name, is_absent
+):
+    log = f"OSError: {name}: cannot open shared object file: No such file or directory".encode()
+    [finding] = report("explain", "-", program(tmp_path / "app"), stdin=log)["findings"]
+    assert finding["severity"] == "warning"
+    assert finding["evidence"][-1].startswith(f"No folder that was checked has {name}") == is_absent
+
+
 def test_a_library_in_a_variable_is_not_what_was_opened(tmp_path):
     gone = library(tmp_path / "libgone.so.1")
     user = library(tmp_path / "libuser.so", needs=[gone])
