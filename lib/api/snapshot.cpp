@@ -102,12 +102,11 @@ Report api::take_snapshot(const target::Opened& opened, Options options, const s
   api::replace_file(output_path, bytes);
 
   report.command = "snapshot";
-  report.remarks.push_back(
-      fmt::format("Wrote {} ({} kB). It holds paths, symbol names and package metadata; the Python source "
-                  "that importing each package "
-                  "runs, with the variables that it asks for; and the constants of extension modules. It "
-                  "holds no machine code but the loader's.",
-                  output_path, (bytes.size() + 999) / 1000));
+  report.remarks.push_back(fmt::format(
+      "Wrote {} ({} kB). It holds paths, symbol names and package metadata; the Python source "
+      "that importing each package runs, with the variables that it asks for; and the constants of extension "
+      "modules. Of machine code it holds only the loader's, and up to 2 kB after a file's tables.",
+      output_path, (bytes.size() + 999) / 1000));
   return report;
 }
 

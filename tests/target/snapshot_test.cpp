@@ -102,5 +102,14 @@ TEST(SnapshotFormat, Version1StaysReadable) {
               testing::AllOf(HasSubstr("/lib/ld-gone.so"), HasSubstr("RUN rm /lib/ld-gone.so")));
 }
 
+// Of a root with one program and one stand-in for libdl, taken with --gpu sm_90.
+TEST(SnapshotFormat, Version2StaysReadable) {
+  const auto report = check({.targets = {ELFCHECK_SOURCE_DIR "/testdata/snapshots/version-2.snapshot"}});
+  ASSERT_TRUE(report) << report.error().message;
+  EXPECT_THAT(report->findings, ElementsAre(testing::Field(&Finding::code, "interpreter-not-found"),
+                                            testing::Field(&Finding::code, "not-analysed")));
+  EXPECT_THAT(render(*report), testing::AllOf(HasSubstr("/lib/ld-gone.so"), HasSubstr("sm_90")));
+}
+
 }  // namespace
 }  // namespace elfcheck::test
