@@ -86,6 +86,8 @@ struct Cause {
   /// The fault's own run first.
   std::vector<const Run*> runs;
   std::vector<std::string> other_scenarios;
+  /// The object's paths in other occurrences, where links give it several.
+  StringSet other_paths;
   /// From the program to the object.
   std::vector<std::string> chain;
   std::vector<Involved> files;

@@ -22,6 +22,9 @@ Causes merge_repeats(Faults faults) {
       continue;
     }
     Cause& cause = causes[position->second];
+    if (fault.object != cause.fault.object) {
+      cause.other_paths.insert(fault.object);
+    }
     if (cause.fault.scenario != fault.scenario && fault.run->plan.kind != rules::Plan::Kind::import_pair &&
         !fault.run->plan.is_secure &&
         (!fault.run->plan.then_possible_calls || cause.fault.run->plan.then_possible_calls) &&

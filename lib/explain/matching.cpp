@@ -108,8 +108,10 @@ bool is_same_file(std::string_view logged, std::string_view real) {
 
 int agreement(const LoggedError& error, const causes::Cause& cause) {
   const rules::Fault& fault = cause.fault;
+  const auto is_logged = [&](const std::string& path) { return is_same_file(error.object, path); };
   // ctypes blames the library for a name that the source asks of it.
-  const bool names_its_file = error.object.empty() || is_same_file(error.object, fault.object) ||
+  const bool names_its_file = error.object.empty() || is_logged(fault.object) ||
+                              std::ranges::any_of(cause.other_paths, is_logged) ||
                               (fault.load() != nullptr && fault.load()->is_sources_own &&
                                fault.load()->problem.message.starts_with(error.object + ":"));
   if (!is_same_failure(error, fault) || !names_its_file || is_other_program(error, cause) ||

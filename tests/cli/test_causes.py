@@ -214,3 +214,14 @@ def test_a_link_is_restored_once_in_a_folder_with_two_names(tmp_path):
     fix = report(app).only("library-not-found")["fixes"][0]
     assert fix["description"] == "Point the symlink libq.so.1 to libq.so.1.3."
     assert fix["command"].count("ln ") == 1
+
+
+def test_explain_knows_a_file_by_each_of_its_names(tmp_path):
+    real = library(tmp_path / "plug.so.0.0", calls=["absent"], flags=["-Wl,-z,now"])
+    link = tmp_path / "plug.so"
+    link.symlink_to(real.name)
+    host = program(tmp_path / "host")
+    for name in (real, link):
+        log = f"{name}: undefined symbol: absent".encode()
+        found = report("explain", "-", host, real, "--dlopen", link, stdin=log)
+        assert found.problems == [("error", "undefined-symbol")]
