@@ -18,7 +18,8 @@ APACHE = "-d /tmp -f /dev/null -C 'ErrorLog /dev/stderr' -C 'ServerName x'" + ""
 )
 NGINX = "load_module /usr/lib/nginx/modules/ngx_http_xslt_filter_module.so; events {}"
 RADIUS = "modules {\nchap {\n}\n}\n"
-BIND = f'options {{ listen-on {{ none; }}; listen-on-v6 {{ none; }}; }}; controls {{ }}; plugin query "{LIB}/bind/filter-a.so";'
+BIND = "options { listen-on { none; }; listen-on-v6 { none; }; }; controls { };"
+BIND += f'plugin query "{LIB}/bind/filter-a.so";'
 
 # The folder of plug-ins, a library that one of them needs, and a command that loads that one.
 HOSTS = {
@@ -89,7 +90,7 @@ def test_a_module_of_an_older_perl(debian):
         (
             "/usr/lib/freeradius",
             "freeradius",
-            f"printf '{RADIUS}' >/opt/radiusd.conf; freeradius -XC -d /opt | grep -q 'Loaded module rlm_chap'",
+            f"printf '{RADIUS}' >/opt/radiusd.conf; freeradius -XC -d /opt | grep 'Loaded module rlm_chap'",
         ),
     ],
 )
