@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "fs/path.hpp"
+#include "support/release.hpp"
 #include "support/text.hpp"
 
 namespace elfcheck::logs {
@@ -78,8 +80,7 @@ std::string opened_at(const LogText& text, std::size_t position, const LoggedErr
     paths = {text.name_after(--position)};
   }
   const auto found = std::ranges::find_if(paths, [](const std::string& path) {
-    return path.ends_with(".so") || path.ends_with(".node") ||
-           contains(path.substr(path.rfind('/') + 1), ".so.");
+    return is_library_name(fs::name_of(path)) || path.ends_with(".node");
   });
   return found != paths.end() ? *found : "";
 }

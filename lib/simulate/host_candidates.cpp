@@ -79,8 +79,7 @@ class Finder {
 
   void add_programs_of(const installed::Owner& package, const std::string& prefix) {
     for (const char* folder : {"bin", "sbin"}) {
-      for (const std::string& path :
-           entries(fs::join_path(prefix, folder), [](std::string_view) { return true; })) {
+      for (const std::string& path : all_entries(fs::join_path(prefix, folder))) {
         if (looked_at_ < kMaxLookedAt && facts_.owners->of(path) == &package) {
           add(path, true);
         }
@@ -89,7 +88,7 @@ class Finder {
   }
 
   void add_all(const std::string& folder) {
-    for (const std::string& path : entries(folder, [](std::string_view) { return true; })) {
+    for (const std::string& path : all_entries(folder)) {
       if (looked_at_ < kMaxLookedAt) {
         add(path, false);
       }
@@ -97,19 +96,15 @@ class Finder {
   }
 
   void add_named(const std::string& folder, const std::string& word, bool is_related) {
-    for (const std::string& path :
-         entries(folder, [&](std::string_view name) { return is_named_after(name, word); })) {
-      if (++named_ <= kMaxNamesakes) {
-        add(path, is_related);
-      }
+    for (const std::string& path : take_namesakes(folder, word)) {
+      add(path, is_related);
     }
   }
 
   /// Even in a crowded folder, a library that needs this one loads it.
   void add_named_users(const std::string& folder, const std::string& word) {
-    for (const std::string& path :
-         entries(folder, [&](std::string_view name) { return is_named_after(name, word); })) {
-      const elf::Object* file = ++named_ <= kMaxNamesakes ? facts_.file(path) : nullptr;
+    for (const std::string& path : take_namesakes(folder, word)) {
+      const elf::Object* file = facts_.file(path);
       if (file != nullptr && needs(*file, plug_in_.dynamic.soname.value_or("/"))) {
         add(path, false);
       }
@@ -130,6 +125,19 @@ class Finder {
       }
     }
     std::ranges::sort(paths);
+    return paths;
+  }
+
+  std::vector<std::string> all_entries(const std::string& folder) const {
+    return entries(folder, [](std::string_view) { return true; });
+  }
+
+  /// As many as the limit for the whole search still allows.
+  std::vector<std::string> take_namesakes(const std::string& folder, const std::string& word) {
+    std::vector<std::string> paths =
+        entries(folder, [&](std::string_view name) { return is_named_after(name, word); });
+    paths.resize(std::min(paths.size(), kMaxNamesakes - named_));
+    named_ += paths.size();
     return paths;
   }
 
@@ -165,6 +173,8 @@ class Finder {
 
 }  // namespace
 
+bool is_module(const elf::Object& file) { return !contains(file.dynamic.soname.value_or(""), ".so."); }
+
 bool needs(const elf::Object& file, std::string_view name) {
   return std::ranges::count(file.dynamic.dependencies, name, &elf::Dependency::name) != 0;
 }
@@ -173,24 +183,22 @@ std::vector<HostCandidate> host_candidates(const Facts& facts, const std::string
                                            const std::vector<std::string>& symbols) {
   const elf::Object& file = *facts.file(library);
   Finder finder(facts, file);
-  // A soname with a version is that of a library to be linked, which should name what it needs.
-  const bool is_module = !contains(file.dynamic.soname.value_or(""), ".so.");
   const std::string folder(fs::parent_of(library));
   for (const char* relative : {".", "..", "../bin", "../sbin", "../../bin", "../../sbin"}) {
     finder.add_neighbours(fs::join_path(folder, relative));
   }
   finder.add_subfolders(folder, ".");
   std::vector<std::string> prefixes;
+  std::string above(fs::parent_of(folder));
   for (const Layout& layout : layouts_around(facts.view().tidy(library))) {
-    for (std::string above(fs::parent_of(folder)); above.size() > layout.library_folder.size();
-         above = fs::parent_of(above)) {
+    for (; above.size() > layout.library_folder.size(); above = fs::parent_of(above)) {
       finder.add_neighbours(above);
       finder.add_neighbours(fs::join_path(above, "bin"));
       // As Erlang keeps its runtime in erts-13.1/bin.
       finder.add_subfolders(above, "bin");
     }
     finder.add_programs(layout.prefix, layout.word, true);
-    if (is_module) {
+    if (is_module(file)) {
       finder.add_named(layout.library_folder, layout.word, true);
       if (const installed::Owner* package = facts.owners->of(library)) {
         finder.add_programs_of(*package, layout.prefix);
@@ -199,7 +207,7 @@ std::vector<HostCandidate> host_candidates(const Facts& facts, const std::string
     add_once(prefixes, layout.prefix);
   }
   // conda puts some plug-ins among all the libraries.
-  if (is_module && fs::name_of(folder).starts_with("lib")) {
+  if (is_module(file) && fs::name_of(folder).starts_with("lib")) {
     finder.add_all(fs::join_path(fs::parent_of(folder), "bin"));
   }
   // Wherever the module of an interpreter lies, the names that it lacks start with that interpreter's.

@@ -14,6 +14,8 @@ struct HostCandidate {
   bool is_related = false;
 };
 
+/// A soname with a version is that of a library to be linked, which should name what it needs.
+bool is_module(const elf::Object& file);
 bool needs(const elf::Object& file, std::string_view name);
 
 /// Each file once, the nearest first. `symbols` are those that the library lacks on its own.

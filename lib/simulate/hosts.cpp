@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "fs/path.hpp"
+#include "simulate/host_candidates.hpp"
 #include "simulate/host_search.hpp"
 #include "simulate/sources.hpp"
 #include "support/failure.hpp"
@@ -72,7 +73,7 @@ const recipes::Host* host_of(const Facts& facts, const std::string& library) {
            (host.beside.empty() || !near(facts.view(), library, host.beside).empty());
   });
   // A library that also serves a host, as many do the JVM, has to load without it.
-  if (found == hosts.end() && file != nullptr && !contains(file->dynamic.soname.value_or(""), ".so.")) {
+  if (found == hosts.end() && file != nullptr && is_module(*file)) {
     found = std::ranges::find_if(
         hosts, [&](const recipes::Host& host) { return defines_any(*file, host.defining); });
   }
