@@ -354,12 +354,7 @@ const Proposer::LostLinks& Proposer::lost_links_in(const std::vector<std::string
   if (!lost_links_.contains(folders)) {
     Relink relink;
     StringSet names;
-    StringSet seen;
-    for (const std::string& folder : folders) {
-      // With a merged /usr, the loader searches one folder under two names.
-      if (!seen.insert(facts_.view().real_path(folder)).second) {
-        continue;
-      }
+    for (const std::string& folder : facts_.view().each_once(folders)) {
       for (facts::BrokenLink& link : facts::find_broken_links(facts_.view(), facts_.store(), folder)) {
         names.emplace(fs::name_of(link.path));
         relink.links.push_back(std::move(link));

@@ -116,6 +116,12 @@ bool View::is_directory(std::string_view path) const {
   return node && node->status.type == FileType::directory;
 }
 
+std::vector<std::string> View::each_once(std::vector<std::string> paths) const {
+  StringSet seen;
+  std::erase_if(paths, [&](const std::string& path) { return !seen.insert(real_path(path)).second; });
+  return paths;
+}
+
 bool View::same_file(std::string_view first, std::string_view second) const {
   const auto one = resolve(first);
   const auto other = resolve(second);

@@ -44,6 +44,8 @@ class View {
   bool same_file(std::string_view first, std::string_view second) const;
   /// The path without links, or the absolute path if it leads nowhere.
   std::string real_path(std::string_view path) const;
+  /// The first name of each, as a merged /usr gives one folder two.
+  std::vector<std::string> each_once(std::vector<std::string> paths) const;
   /// Absolute and without `.` or `..`, keeping the links that a person would recognise where that leaves
   /// the meaning unchanged.
   std::string tidy(std::string_view path) const;

@@ -95,7 +95,7 @@ std::optional<Fault> check_pairing(const Copies& copies, const Copy& user, const
 }  // namespace
 
 void add_broken_links(const Facts& facts, Faults& faults) {
-  for (const std::string& folder : facts.contents->folders) {
+  for (const std::string& folder : facts.view().each_once(facts.contents->folders)) {
     if (const auto links = facts::find_broken_links(facts.view(), facts.store(), folder); !links.empty()) {
       const auto& [path, target] = links.front();
       faults.push_back({.code = Code::broken_link,

@@ -204,6 +204,8 @@ def test_a_file_with_two_names_is_one_finding(tmp_path):
     host = program(tmp_path / "host")
     found = report(host, real, "--dlopen", tmp_path / "plug.so")
     assert found.problems == [("error", "library-not-found")]
+    for name in (real, tmp_path / "plug.so"):
+        assert run(dlopen_command(name)).stderr == found.only("library-not-found")["loader_message"]
 
 
 def test_a_link_is_restored_once_in_a_folder_with_two_names(tmp_path):
@@ -211,9 +213,12 @@ def test_a_link_is_restored_once_in_a_folder_with_two_names(tmp_path):
     (tmp_path / "lib").symlink_to("usr/lib")
     app = program(tmp_path / "app", needs=[link], runpath="$ORIGIN/lib:$ORIGIN/usr/lib")
     link.rename(link.with_name("libq.so.1.3"))
-    fix = report(app).only("library-not-found")["fixes"][0]
+    finding = report(app).only("library-not-found")
+    fix = finding["fixes"][0]
     assert fix["description"] == "Point the symlink libq.so.1 to libq.so.1.3."
     assert fix["command"].count("ln ") == 1
+    prove_fixes(finding, [app], changed=link.parent)
+    assert report(tmp_path / "lib", link.parent).problems == [("warning", "broken-link")]
 
 
 def test_explain_knows_a_file_by_each_of_its_names(tmp_path):
@@ -222,6 +227,6 @@ def test_explain_knows_a_file_by_each_of_its_names(tmp_path):
     link.symlink_to(real.name)
     host = program(tmp_path / "host")
     for name in (real, link):
-        log = f"{name}: undefined symbol: absent".encode()
+        log = run(dlopen_command(name)).stderr.encode()
         found = report("explain", "-", host, real, "--dlopen", link, stdin=log)
         assert found.problems == [("error", "undefined-symbol")]
