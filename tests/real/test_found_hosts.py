@@ -5,7 +5,7 @@ import shutil
 import downloads
 import pytest
 from cli import report
-from oracle import run
+from oracle import dlopen_command, run
 
 LIB = "/usr/lib/x86_64-linux-gnu"
 PERL = f"{LIB}/perl/5.36.0/auto"
@@ -107,3 +107,16 @@ def test_a_tcl_package_that_relies_on_tcls_libm():
         assert "undefined symbol" in run(["ldd", "-r", module]).stdout
         assert run(["sh", "-c", f"echo 'puts [package require sqlite3]' | {prefix}/bin/tclsh"]).stdout
         assert report(module.parent).problems == []
+
+
+def test_a_library_of_ucx_that_relies_on_the_one_that_needs_it():
+    with downloads.conda("ucx=1.15.0=ha691c75_8") as prefix, downloads.scratch_copy(prefix / "lib") as folder:
+        part = folder / "libucm.so.0"
+        assert run(dlopen_command(folder / "libucs.so.0")).returncode == 0
+        healthy = report(part)
+        assert healthy.problems == []
+        assert any("libucs.so" in sentence for sentence in healthy["assumptions"])
+        for user in folder.glob("libuc[pst]*"):
+            user.unlink()
+        shutil.rmtree(folder / "ucx")
+        assert report(part).only("undefined-symbol")["loader_message"] == run(dlopen_command(part)).stderr
