@@ -111,6 +111,8 @@ struct Options {
   std::vector<std::string> gpus;
   /// A JSON report on this host, whose findings `check` accepts.
   std::string baseline;
+  /// Have a snapshot keep the text of the user's own Python source, and not only what the check acted on.
+  bool with_own_source = false;
 };
 
 }  // namespace elfcheck

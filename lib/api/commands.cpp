@@ -2,10 +2,12 @@
 #include <algorithm>
 
 #include "api/guarded.hpp"
+#include "api/open_target.hpp"
 #include "elfcheck/elfcheck.hpp"
 #include "explain/explain.hpp"
 #include "inventory/inventory.hpp"
 #include "target/open_files.hpp"
+#include "target/open_subject.hpp"
 
 namespace elfcheck {
 namespace {
@@ -62,17 +64,21 @@ Result<Report> diff(const Options& options) {
 }
 
 Result<Report> inventory(const Options& options) {
-  Result<Report> report = ask_once(options, &Session::inventory);
-  if (report || report.error().cancelled || names_a_target(options)) {
-    return report;
+  if (names_a_target(options)) {
+    return ask_once(options, &Session::inventory);
   }
-  // A machine without a Python still has a driver and toolkits.
   return api::guarded([&] {
     const Control control(options);
-    const Subject subject = target::open_bare_system(options, control);
-    Report bare = commands::inventory(facts::gather(subject, options, control));
-    bare.assumptions.push_back("No Python environment is included: " + report.error().message + ".");
-    return bare;
+    try {
+      const api::OpenTarget active_python(target::open_target(options, control));
+      return commands::inventory(active_python.prepare(options)->facts);
+    } catch (const Failure& failure) {
+      // A machine without a Python still has a driver and toolkits.
+      const Subject subject = target::open_bare_system(options, control);
+      Report bare = commands::inventory(facts::gather(subject, options, control));
+      bare.assumptions.push_back(std::string("No Python environment is included: ") + failure.what() + ".");
+      return bare;
+    }
   });
 }
 

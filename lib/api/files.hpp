@@ -13,6 +13,6 @@ Report list_files(const Subject& subject, const loader::System& system, const st
 
 Report inspect_file(const Subject& subject, const std::string& path);
 
-Report take_snapshot(const target::Opened& opened, Options options, const std::string& output_path);
+Report take_snapshot(const target::Opened& opened, const Options& options, const std::string& output_path);
 
 }  // namespace elfcheck::api

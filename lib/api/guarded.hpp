@@ -7,19 +7,22 @@
 
 #include "elfcheck/result.hpp"
 #include "support/failure.hpp"
+#include "support/stack.hpp"
 
 namespace elfcheck::api {
 
 template <typename Work>
 auto guarded(Work work) -> Result<decltype(work())> {
   try {
-    return work();
+    return on_large_stack(work);
   } catch (const Cancelled& cancelled) {
     return Error{cancelled.what(), true};
   } catch (const Failure& failure) {
     return Error{failure.what()};
   } catch (const Unanswerable& lack) {
     return Error{lack.what()};
+  } catch (const Shortage& shortage) {
+    return Error{shortage.what()};
   } catch (const std::bad_alloc&) {
     return Error{"out of memory"};
   } catch (const std::exception& error) {

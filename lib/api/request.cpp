@@ -112,6 +112,7 @@ void take_options(Keys& keys, Options& options) {
   keys.read("read_all_code", options.read_all_code);
   keys.read("driver", options.driver);
   keys.read("gpus", options.gpus);
+  keys.read("with_own_source", options.with_own_source);
   keys.read("baseline", options.baseline);
   keys.read("cpu", options.cpu);
   keys.read("secure", options.secure);

@@ -12,6 +12,7 @@
 #include "elf/object.hpp"
 #include "support/buffer.hpp"
 #include "support/failure.hpp"
+#include "support/stack.hpp"
 
 namespace elfcheck::archive {
 namespace {
@@ -70,8 +71,8 @@ fs::Summaries summarise(std::shared_ptr<const File> file, Sieves sieves,
   fs::Summaries summaries;
   for (const fs::Summariser& summariser : *summarisers) {
     const std::shared_ptr<fs::Sieve> sieve = std::move(sieves[summariser.kind]);
-    if (std::optional<std::string> summary =
-            summariser.summarise(sieve ? *fs::with_sieve(held, sieve) : *held)) {
+    if (std::optional<std::string> summary = on_large_stack(
+            [&] { return summariser.summarise(sieve ? *fs::with_sieve(held, sieve) : *held); })) {
       summaries[summariser.kind] = *std::move(summary);
     }
   }

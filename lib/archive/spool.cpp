@@ -64,7 +64,7 @@ class Spool::Scratch final : public File {
  private:
   [[noreturn]] void fail() const {
     const auto error = static_cast<std::errc>(errno);
-    throw Failure("cannot write a scratch file in " + directory_ + ": " + describe(error));
+    throw Shortage("cannot write a scratch file in " + directory_ + ": " + describe(error));
   }
 
   std::string directory_;

@@ -4,7 +4,9 @@
 #include <fmt/core.h>
 
 #include "elf/reader.hpp"
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
+#include "fs/release_in_file.hpp"
 #include "support/failure.hpp"
 
 namespace elfcheck::cuda {
@@ -150,11 +152,10 @@ KnownRelease ReleaseReader::in_header(const fs::View& view, const std::string& p
                                   : fs::join_path(fs::parent_of(folder), "include");
   for (const std::string& pattern : rule->headers) {
     for (const std::string& header : view.glob(include, pattern)) {
-      const auto text = view.read(header, std::size_t{4} << 20);
       std::vector<std::string> numbers;
       numbers.reserve(rule->header_macros.size());
       for (const std::string& macro : rule->header_macros) {
-        numbers.push_back(text ? release_after(*text, macro).text() : "");
+        numbers.push_back(fs::release_in_file(view, header, macro, std::size_t{4} << 20).text());
       }
       if (const Release release(join(numbers, ".")); release && release.size() == numbers.size()) {
         return {release, header};
@@ -253,9 +254,14 @@ bool ReleaseReader::is_stub_driver(const fs::View& view, const std::string& path
   if (!is_driver(fs::name_of(path))) {
     return false;
   }
-  const auto bytes = view.read(path, kMaxStubSize);
-  return bytes && bytes->starts_with(ELFMAG) &&
-         (contains(*bytes, recipes_.driver.stub_marker) || contains(view.real_path(path), "/stubs/"));
+  const auto classify = [&](std::string_view bytes) -> std::string {
+    if (!bytes.starts_with(ELFMAG)) {
+      return "not-elf";
+    }
+    return contains(bytes, recipes_.driver.stub_marker) ? "marked" : "unmarked";
+  };
+  const auto kind = fs::read_excerpt(view, path, "stub-driver", classify, kMaxStubSize);
+  return kind && (*kind == "marked" || (*kind == "unmarked" && contains(view.real_path(path), "/stubs/")));
 }
 
 }  // namespace elfcheck::cuda

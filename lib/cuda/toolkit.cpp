@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
+#include "fs/release_in_file.hpp"
 #include "support/text.hpp"
 
 namespace elfcheck::cuda {
@@ -17,12 +19,25 @@ std::string toolkit_around(const std::string& library_folder) {
                                                                         : library_folder.rfind('/'));
 }
 
+/// A line for each component of a version.json: its key, a space and its release.
+std::string releases_in_manifest(std::string_view text) {
+  const auto manifest = nlohmann::json::parse(text, nullptr, false);
+  std::string lines;
+  for (const auto& [key, component] : manifest.items()) {
+    if (component.contains("version") && component["version"].is_string()) {
+      lines += key + " " + Release(component["version"].get<std::string>()).text() + "\n";
+    }
+  }
+  return lines;
+}
+
 KnownRelease read_manifest(const fs::View& view, const std::string& toolkit, const std::string& key) {
   const std::string path = toolkit + "/version.json";
-  const auto text = view.read(path, kMaxManifestSize);
-  const auto manifest = nlohmann::json::parse(text ? *text : std::string(), nullptr, false);
-  if (manifest.contains(key) && manifest[key].contains("version") && manifest[key]["version"].is_string()) {
-    return {Release(manifest[key]["version"].get<std::string>()), path};
+  const auto lines = fs::read_excerpt(view, path, "toolkit-manifest", releases_in_manifest, kMaxManifestSize);
+  for (const std::string_view line : trimmed_lines(lines ? *lines : std::string_view())) {
+    if (line.starts_with(key + " ")) {
+      return {Release(line.substr(key.size() + 1)), path};
+    }
   }
   return {};
 }
@@ -72,10 +87,8 @@ KnownRelease toolkit_release(const fs::View& view, const std::string& toolkit) {
     return known;
   }
   const std::string old_manifest = toolkit + "/version.txt";
-  if (const auto text = view.read(old_manifest, kMaxManifestSize)) {
-    if (const Release release = release_after(*text, "Version")) {
-      return {release, old_manifest};
-    }
+  if (const Release release = fs::release_in_file(view, old_manifest, "Version", kMaxManifestSize)) {
+    return {release, old_manifest};
   }
   for (const std::string& folder : toolkit_library_folders(view, toolkit)) {
     for (const std::string& runtime : view.glob(folder, "libcudart.so.*.*.*")) {

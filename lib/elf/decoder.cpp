@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "fs/excerpt.hpp"
 #include "support/text.hpp"
 
 namespace elfcheck::elf {
@@ -58,7 +59,9 @@ std::string_view Decoder::bytes(std::string_view table, std::uint64_t offset, st
   require(table, offset, size);
   if (offset < window_offset_ || offset + size > window_offset_ + window_.size()) {
     window_offset_ = offset;
-    window_.resize(std::min(std::max(size, kWindowSize), file_.size() - offset));
+    // A snapshot would keep what is read ahead, and a program's data lies right after its tables.
+    const bool reads_ahead = dynamic_cast<const fs::SnapshotFile*>(&file_) == nullptr;
+    window_.resize(reads_ahead ? std::min(std::max(size, kWindowSize), file_.size() - offset) : size);
     // A file that holds only its tables may refuse the bytes beyond one.
     if (const auto count = file_.read(offset, window_); !count || *count != window_.size()) {
       std::string exact(size, '\0');

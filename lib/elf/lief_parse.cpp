@@ -121,6 +121,8 @@ std::unique_ptr<LIEF::ELF::Binary> parse_with_lief(const File& file, const Objec
             LIEF::ELF::Parser::parse(std::make_unique<LIEF::VectorStream>(std::move(bytes)), config)) {
       return binary;
     }
+  } catch (const std::bad_alloc&) {
+    throw;  // It is this machine that falls short, not the file.
   } catch (const std::exception& error) {
     throw Damage("LIEF", error.what());
   }

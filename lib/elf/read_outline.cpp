@@ -274,8 +274,7 @@ Symbols reopen_and_read_symbols(const Object& object, const DynamicTags& tags, c
   }
 }
 
-/// A snapshot holds whatever was read, and a file that is not ELF may begin with a password. So of such a
-/// file only the magic number is read, and the type, which musl looks at in its place.
+/// Of a file that is not ELF, only the magic number is read, and the type, which musl looks at in its place.
 IoResult<std::string> read_start(const File& file) {
   IoResult<std::string> start = fs::read_range(file, 0, SELFMAG);
   if (!start) {

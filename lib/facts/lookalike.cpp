@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
 #include "support/release.hpp"
 #include "support/text.hpp"
@@ -21,6 +22,39 @@ bool is_flattened_link(std::string_view text) {
          text.starts_with("!<symlink>") || text.starts_with("IntxLNK") || text.starts_with("XSym\n");
 }
 
+struct Disguise {
+  std::string_view name;
+  Lookalike::Kind kind;
+  bool (*matches)(std::string_view start);
+};
+
+constexpr auto kDisguises = std::to_array<Disguise>({
+    {"empty", Lookalike::Kind::empty, [](std::string_view start) { return start.empty(); }},
+    {"lfs-pointer", Lookalike::Kind::lfs_pointer,
+     [](std::string_view start) { return start.starts_with("version https://git-lfs"); }},
+    {"flattened-link", Lookalike::Kind::flattened_link, is_flattened_link},
+    {"linker-script", Lookalike::Kind::linker_script,
+     [](std::string_view start) {
+       return contains(start, "GROUP") || contains(start, "INPUT") || contains(start, "ld script");
+     }},
+    {"static-archive", Lookalike::Kind::static_archive,
+     [](std::string_view start) { return start.starts_with("!<ar"); }},
+    {"other", Lookalike::Kind::other, [](std::string_view /*start*/) { return true; }},
+});
+
+/// One of the names above, or "elf".
+IoResult<std::string> name_disguise(const File& file) {
+  const auto start = fs::read_range(file, 0, file.size() <= kSniffSize ? kSniffSize : SELFMAG);
+  if (!start) {
+    return start.error();
+  }
+  if (start->starts_with(ELFMAG)) {
+    return std::string("elf");
+  }
+  return std::string(
+      std::ranges::find_if(kDisguises, [&](const Disguise& each) { return each.matches(*start); })->name);
+}
+
 }  // namespace
 
 std::optional<Lookalike> lookalike_at(const fs::View& view, const std::string& path) {
@@ -33,18 +67,10 @@ std::optional<Lookalike> lookalike_at(const fs::View& view, const std::string& p
   if (node->status.type != FileType::regular) {
     return Lookalike{node->status.type == FileType::directory ? Kind::folder : Kind::device};
   }
-  const auto start = view.read_start(path, node->status.size <= kSniffSize ? kSniffSize : SELFMAG);
-  if (!start || start->starts_with(ELFMAG)) {
-    return std::nullopt;
-  }
-  const bool is_script =
-      contains(*start, "GROUP") || contains(*start, "INPUT") || contains(*start, "ld script");
-  return Lookalike{start->empty()                                  ? Kind::empty
-                   : start->starts_with("version https://git-lfs") ? Kind::lfs_pointer
-                   : is_flattened_link(*start)                     ? Kind::flattened_link
-                   : is_script                                     ? Kind::linker_script
-                   : start->starts_with("!<ar")                    ? Kind::static_archive
-                                                                   : Kind::other};
+  const auto file = view.open(path);
+  const auto name = file ? fs::excerpt_of(**file, {"lookalike", name_disguise}) : file.error();
+  const auto* found = name ? std::ranges::find(kDisguises, *name, &Disguise::name) : kDisguises.end();
+  return found != kDisguises.end() ? std::optional(Lookalike{found->kind}) : std::nullopt;
 }
 
 std::string to_string(const Lookalike& lookalike) {

@@ -3,6 +3,7 @@
 
 #include "cuda/names.hpp"
 #include "facts/facts.hpp"
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
 #include "installed/marker.hpp"
 #include "support/failure.hpp"
@@ -27,7 +28,7 @@ void facts::read_python(const Facts& facts, const Target& target, Python& python
   python.packages = python::find_packages(view, facts.store(), environment, {cuda::kWheelNamespace, "*.libs"},
                                           facts.control);
   python.frameworks = recipes::find_frameworks(view, environment, python.packages, *facts.recipes);
-  python.modules.emplace(view, environment);
+  python.modules.emplace(view, environment, facts.subject.coverage.get());
   python.script = target.script;
   python.main_module = target.main_module;
   python.checks_all_packages =
@@ -43,7 +44,7 @@ void facts::read_python(const Facts& facts, const Target& target, Python& python
         in_wheels.insert(library.path);
       }
       const std::string site(fs::parent_of(distribution->metadata_path));
-      const auto record = view.read(distribution->metadata_path + "/RECORD");
+      const auto record = fs::read_public(view, distribution->metadata_path + "/RECORD");
       for (const installed::RecordedFile& source :
            installed::read_record(record ? *record : "", site, ".py,")) {
         in_wheels.insert(

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fixes/harm.hpp"
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
 
 namespace elfcheck::fixes {
@@ -178,23 +180,28 @@ class Proposer::ForFault {
   }
 
   void drop_from_preload_file() {
-    const auto text = fault_.load() != nullptr ? view_.read(kPreloadFile) : std::errc::invalid_argument;
+    const auto text = fault_.load() != nullptr
+                          ? fs::read_without_comments(view_, kPreloadFile, fs::View::kMaxTextSize)
+                          : std::errc::invalid_argument;
     DropPreload change;
     for (const std::string_view line : trimmed_lines(text ? *text : std::string_view())) {
-      const std::string_view code = line.substr(0, line.find('#'));
       std::vector<std::string> kept;
-      for (const std::string_view entry : split(code, ": \t")) {
+      for (const std::string_view entry : split(line, ": \t")) {
         if (!entry.empty() && (entry == fault_.library || has(suspects_, entry))) {
           change.entry = entry;
         } else if (!entry.empty()) {
           kept.emplace_back(entry);
         }
       }
-      if (const std::string rest = join(kept, " ") + std::string(line.substr(code.size())); !rest.empty()) {
-        change.kept_lines.push_back(rest);
+      if (!kept.empty()) {
+        change.kept_lines.push_back(join(kept, " "));
       }
     }
     if (!change.entry.empty()) {
+      const auto marks = fs::read_excerpt(view_, kPreloadFile, "comment-mark", [](std::string_view whole) {
+        return contains(whole, "#") ? "#" : "";
+      });
+      change.has_comments = marks && !marks->empty();
       add(std::move(change));
     }
   }
@@ -355,7 +362,12 @@ const Proposer::LostLinks& Proposer::lost_links_in(const std::vector<std::string
     Relink relink;
     StringSet names;
     for (const std::string& folder : facts_.view().each_once(folders)) {
-      for (facts::BrokenLink& link : facts::find_broken_links(facts_.view(), facts_.store(), folder)) {
+      std::vector<facts::BrokenLink> links = facts::find_broken_links(facts_.view(), facts_.store(), folder);
+      // With another environment's links in it, the whole change would be refused.
+      if (links.empty() || !other_environment_of(facts_, folder).empty()) {
+        continue;
+      }
+      for (facts::BrokenLink& link : links) {
         names.emplace(fs::name_of(link.path));
         relink.links.push_back(std::move(link));
       }

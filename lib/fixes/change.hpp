@@ -63,7 +63,9 @@ struct Uninstall {
 /// The system's list of preloads, without one entry.
 struct DropPreload {
   std::string entry;
+  /// Without their comments, which may be private.
   std::vector<std::string> kept_lines;
+  bool has_comments = false;
   auto operator<=>(const DropPreload&) const = default;
 };
 
@@ -77,7 +79,12 @@ struct ChangePackages {
   /// As the manager takes them. Those to remove go first.
   std::vector<std::string> remove;
   std::vector<std::string> install;
-  std::vector<std::string> channels;
+  /// For conda, where all of them come from.
+  std::string channel;
+  /// For pip, the file or folder to install in place of the one name in `install`.
+  installed::Origin origin;
+  /// It is not known where they came from, and a stranger may own their names. So there is no command.
+  bool lacks_source = false;
   /// Where the libraries will lie, if the loader does not search there.
   std::vector<std::string> folders;
   auto operator<=>(const ChangePackages&) const = default;

@@ -22,6 +22,18 @@ constexpr std::uint16_t kOwnMachine = EM_AARCH64;
 constexpr std::uint16_t kOwnMachine = EM_NONE;
 #endif
 
+/// An extended regular expression for sed that matches just this text.
+std::string as_pattern(std::string_view text) {
+  std::string pattern;
+  for (const char c : text) {
+    if (contains(R"(\/.[*^$+?(){}|)", {&c, 1})) {
+      pattern += '\\';
+    }
+    pattern += c;
+  }
+  return pattern;
+}
+
 class Speller {
  public:
   explicit Speller(const Facts& facts)
@@ -42,7 +54,7 @@ class Speller {
     std::vector<std::string> commands;
     commands.reserve(change.links.size());
     for (const facts::BrokenLink& link : change.links) {
-      commands.push_back(fmt::format("ln -sfn -- {} {}", shell_word(link.target), word(link.path)));
+      commands.push_back(link_command(link));
     }
     return run(join(commands, " && "));
   }
@@ -69,8 +81,9 @@ class Speller {
 
   std::string operator()(const RemoveMountPoints& change) { return run("rm" + words(change.paths)); }
 
+  /// sed would put a file in the place of a link.
   std::string operator()(const ConvertLineEndings& change) {
-    return run("sed -i 's/\\r$//' " + word(change.path));
+    return run("sed -i 's/\\r$//' " + word(facts_.view().real_path(change.path)));
   }
 
   /// Only the environment's own interpreter keeps an installer off the user's other environments, and a
@@ -93,6 +106,12 @@ class Speller {
 
   std::string operator()(const DropPreload& change) {
     const std::string file = word(facts_.view().real_path(kPreloadFile));
+    if (change.has_comments) {
+      // Writing the file anew would lose the comments. The script runs again for each repeat of the entry.
+      const std::string script =
+          fmt::format(R"(s/^(([^#]*[:[:blank:]])?){}([#:[:blank:]]|$)/\1\3/)", as_pattern(change.entry));
+      return run("sed -i -E -e :again -e " + shell_word(script) + " -e 't again' " + file);
+    }
     return run(change.kept_lines.empty() ? "rm -- " + file
                                          : "printf '%s\\n'" + quoted(change.kept_lines) + " > " + file);
   }
@@ -102,8 +121,8 @@ class Speller {
     const auto is_name = [](const std::string& text) {
       return !text.empty() && is_identifier_character(text[0]) && !contains(text, "/");
     };
-    if (!std::ranges::all_of(change.install, is_name) || !std::ranges::all_of(change.remove, is_name) ||
-        !std::ranges::all_of(change.channels, is_name)) {
+    if (change.lacks_source || !std::ranges::all_of(change.install, is_name) ||
+        !std::ranges::all_of(change.remove, is_name) || change.channel.starts_with('-')) {
       return {};
     }
     const std::string command = change.manager == Manager::pip     ? with_pip(change)
@@ -116,6 +135,25 @@ class Speller {
   }
 
  private:
+  /// It destroys no file that might be the only one of its kind.
+  std::string link_command(const facts::BrokenLink& link) {
+    using Kind = facts::Lookalike::Kind;
+    const std::string operands = fmt::format("-- {} {}", shell_word(link.target), word(link.path));
+    const auto node = facts_.view().resolve_link(link.path);
+    if (!node || node->status.type != FileType::regular) {
+      return "ln -sfn " + operands;
+    }
+    const std::optional<facts::Lookalike> occupant = facts::lookalike_at(facts_.view(), link.path);
+    if (!occupant) {
+      // A library, of which only the size has been compared.
+      const std::string twin = fs::join_path(fs::parent_of(link.path), link.target);
+      return fmt::format("cmp -- {} {} && ln -sfn {}", word(twin), word(link.path), operands);
+    }
+    const bool is_placeholder = occupant->kind == Kind::empty || occupant->kind == Kind::flattened_link ||
+                                occupant->kind == Kind::lfs_pointer;
+    return (is_placeholder ? "ln -sfn " : "ln -sfn -b ") + operands;
+  }
+
   /// A build step runs as the image's user, who may change little.
   std::string run(const std::string& command) const {
     const std::string& user = facts_.subject.user;
@@ -191,10 +229,15 @@ class Speller {
                            : fmt::format("uv pip {} --target {}", arguments,
                                          word(facts_.view().real_path(change.home)));
     };
+    std::string wanted = quoted(change.install);
+    if (const installed::Origin& origin = change.origin; !origin.path.empty()) {
+      wanted = (origin.kind == installed::Origin::Kind::editable ? " -e " : " ") +
+               (has_installer ? shell_word(origin.path) : word(facts_.view().real_path(origin.path)));
+    }
     const std::string install = spell((change.how == How::reinstall ? "install --force-reinstall --no-deps"
                                        : change.how == How::upgrade ? "install --upgrade"
                                                                     : "install") +
-                                      quoted(change.install));
+                                      wanted);
     return change.remove.empty()
                ? install
                : spell((has_installer && !needs_uv(*python) ? "uninstall -y" : "uninstall") +
@@ -203,10 +246,8 @@ class Speller {
   }
 
   std::string with_conda(const ChangePackages& change) {
-    std::string options = change.how == How::reinstall ? " --force-reinstall" : "";
-    for (const std::string& channel : change.channels) {
-      options += " -c " + shell_word(channel);
-    }
+    const std::string options =
+        (change.how == How::reinstall ? " --force-reinstall -c " : " -c ") + shell_word(change.channel);
     is_imaginary_ = is_imaginary_ || fs::is_within(change.home, kWheelsOwnPrefix);
     return fmt::format("{} {} -y -p {}{}{}", inside(installed::conda_program(facts_.view(), change.home)),
                        change.how == How::upgrade ? "update" : "install", shell_word(change.home), options,
@@ -217,8 +258,8 @@ class Speller {
     const std::string packages = quoted(change.install);
     switch (change.manager) {
       case Manager::apt:
-        // Images come without the lists of packages.
-        return fmt::format("{0} update && {0} install -y{1}", inside("apt-get"), packages);
+        // Images come without the lists of packages. With -y alone, apt removes whatever is in the way.
+        return fmt::format("{0} update && {0} install -y --no-remove{1}", inside("apt-get"), packages);
       case Manager::apk:
         return inside("apk") + " add" + packages;
       default:

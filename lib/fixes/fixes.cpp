@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fixes/candidates.hpp"
+#include "fixes/harm.hpp"
 #include "fixes/trial.hpp"
 #include "support/failure.hpp"
 
@@ -75,11 +76,25 @@ class Search {
     return trials_.try_emplace(change.get(), baseline_, change).first->second;
   }
 
+  const std::optional<Obstacle>& harm_once(const Change& change, const simulate::Run* run) {
+    if (!harms_.contains(&change)) {
+      harms_[&change] = harm_of(baseline_.facts, change, run);
+    }
+    return harms_[&change];
+  }
+
   std::optional<Attempt> attempt_of(const std::shared_ptr<const Change>& change, const causes::Cause& cause) {
     try {
-      return trial_of(sets(*change, SetVariable::How::append) ? with_further_folders(change, *cause.fault.run)
-                                                              : change)
-          .judge(cause);
+      std::optional<Attempt> attempt =
+          trial_of(sets(*change, SetVariable::How::append) ? with_further_folders(change, *cause.fault.run)
+                                                           : change)
+              .judge(cause);
+      if (attempt && attempt->verdict != Verdict::rejected) {
+        if (const std::optional<Obstacle>& harm = harm_once(*attempt->change, cause.fault.run)) {
+          return Attempt{attempt->change, Verdict::rejected, harm};
+        }
+      }
+      return attempt;
     } catch (const Unrecorded& lack) {
       return Attempt{change, Verdict::rejected,
                      Obstacle{.kind = Obstacle::Kind::not_analysed, .name = lack.what()}};
@@ -107,7 +122,28 @@ class Search {
   Baseline baseline_;
   Proposer proposer_;
   std::map<const Change*, Trial> trials_;
+  std::map<const Change*, std::optional<Obstacle>> harms_;
 };
+
+/// A partial fix leaves the scenario failing. Beside a remedy for the cause it only does harm: a preload of
+/// another wrong copy would go on to hide the right one.
+void drop_partial_fixes_of_mended_causes(const causes::Causes& causes, Fixes& fixes) {
+  const auto is_mended = [&](std::size_t i) {
+    return std::ranges::any_of(fixes.remedies[i], &Remedy::mends_cause);
+  };
+  StringSet replaced_files;
+  for (std::size_t i = 0; i < fixes.by_cause.size(); ++i) {
+    if (is_mended(i) && !causes[i].fault.provider.empty()) {
+      replaced_files.insert(causes[i].fault.provider);
+    }
+  }
+  for (std::size_t i = 0; i < fixes.by_cause.size(); ++i) {
+    if (is_mended(i) || replaced_files.contains(causes[i].fault.provider)) {
+      std::erase_if(fixes.by_cause[i],
+                    [](const Attempt& attempt) { return attempt.verdict == Verdict::partial; });
+    }
+  }
+}
 
 }  // namespace
 
@@ -119,6 +155,7 @@ Fixes find_fixes(const Facts& facts, const std::vector<rules::Judged>& runs, con
     fixes.by_cause.push_back(search.attempts_for(causes[i]));
   }
   fixes.remedies = find_remedies(facts, causes, fixes.by_cause);
+  drop_partial_fixes_of_mended_causes(causes, fixes);
   fixes.stopped_early = search.is_spent();
   return fixes;
 }

@@ -21,6 +21,24 @@ struct Obstacle {
     older,
     /// The what-if view could not be analysed, for the reason `name`.
     not_analysed,
+
+    // Harm that the simulator would not see.
+    /// It changes files of the environment `path`, which the user did not name.
+    other_environment,
+    /// The library `path` would replace the C library's function `name` in every program.
+    takes_over,
+    /// Programs that need only the C library do not start with `path` preloaded.
+    stops_other_programs,
+    /// Every program would get the C library `path`.
+    other_c_library,
+    /// Anyone may write to the folder `path`.
+    shared_folder,
+    /// It lets everyone into the home folder `path`.
+    opens_home,
+    /// It deletes `path`, which a package installed or the linker needs.
+    file_in_use,
+    /// The RECORD of the wheel `name` lists `path`, which is no file of its site folder.
+    removes_too_much,
   };
   Kind kind = Kind::fault;
   std::string path;
@@ -60,6 +78,8 @@ struct Remedy {
   };
   Kind kind;
   ChangePackages change;
+  /// Why there is no command.
+  std::optional<Obstacle> harm;
 
   bool mends_cause() const { return kind <= Kind::meet_requirements; }
 };

@@ -103,7 +103,7 @@ std::optional<ChangePackages> component_package(const Facts& facts, const Fault&
         .manager = installed::Manager::conda,
         .home = user.home(),
         .install = {rule->conda + (major ? "=" + major.text() : ""), "cuda-version=" + cuda.text()},
-        .channels = {"conda-forge"}};
+        .channel = "conda-forge"};
   }
   const auto next = rule->wheels.upper_bound(cuda);
   if (next == rule->wheels.begin()) {

@@ -3,7 +3,9 @@
 #include <map>
 
 #include "fixes/fixes.hpp"
+#include "fixes/harm.hpp"
 #include "simulate/python_steps.hpp"
+#include "support/failure.hpp"
 
 namespace elfcheck::fixes {
 namespace {
@@ -12,27 +14,69 @@ using facts::Installed;
 using How = ChangePackages::How;
 using Kind = Remedy::Kind;
 
-ChangePackages beside(const Installed& package, How how) {
+using Origin = installed::Origin;
+
+bool is_from_index(const Installed& package) {
+  return package.conda != nullptr || package.distribution->origin.kind == Origin::Kind::index;
+}
+
+/// A change in the package's environment, with packages from where this one came from.
+ChangePackages beside(const Facts& facts, const Installed& package, How how) {
   ChangePackages change{package.conda != nullptr ? installed::Manager::conda : installed::Manager::pip,
                         package.home(), how};
-  if (package.conda != nullptr && !package.conda->channel.empty()) {
-    change.channels = {package.conda->channel};
+  if (package.conda != nullptr) {
+    change.channel = installed::channel_of(facts.view(), *package.conda);
+    change.lacks_source = change.channel.empty();
+  } else {
+    change.lacks_source = !is_from_index(package);
   }
   return change;
 }
 
-Remedy reinstall(Kind kind, const Installed& package) {
-  Remedy remedy{kind, beside(package, How::reinstall)};
-  remedy.change.install = {package.conda != nullptr
-                               ? package.name() + "=" + package.version() + "=" + package.conda->build
-                               : package.name() + "==" + package.version()};
+Remedy reinstall(const Facts& facts, Kind kind, const Installed& package) {
+  Remedy remedy{kind, beside(facts, package, How::reinstall)};
+  if (package.conda != nullptr) {
+    remedy.change.install = {package.name() + "=" + package.version() + "=" + package.conda->build};
+    return remedy;
+  }
+  remedy.change.install = {package.name() + "==" + package.version()};
+  const Origin& origin = package.distribution->origin;
+  if (!origin.path.empty() && if_known([&] { return facts.view().exists(origin.path); }, false)) {
+    remedy.change.origin = origin;
+    remedy.change.lacks_source = false;
+  }
   return remedy;
 }
 
-Remedy settle(const facts::PathConflict& conflict) {
-  Remedy remedy = reinstall(Kind::settle_conflicts, {conflict.keep});
+Remedy settle(const Facts& facts, const facts::PathConflict& conflict) {
+  Remedy remedy = reinstall(facts, Kind::settle_conflicts, {conflict.keep});
   remedy.change.remove = {conflict.drop->name};
   return remedy;
+}
+
+/// The recipes name packages that are known to be on the public index.
+bool is_known_to_be_public(const Facts& facts, const std::string& name) {
+  const auto is_component = [&](const recipes::ComponentRule& rule) {
+    return any_glob_matches(rule.packages, name);
+  };
+  const auto is_framework = [&](const recipes::PackageRecipe& recipe) {
+    return has(recipe.distributions, name);
+  };
+  return std::ranges::any_of(facts.recipes->components, is_component) ||
+         std::ranges::any_of(facts.recipes->packages, is_framework);
+}
+
+/// With nothing to install yet. What is not installed is taken to come from where the package that asks did.
+ChangePackages change_for(const Facts& facts, const facts::Unmet& unmet) {
+  ChangePackages change = beside(facts, unmet.found ? unmet.found : unmet.wanted_by, How::install);
+  change.home = unmet.wanted_by.home();
+  if (unmet.requirement.names_url) {
+    change.lacks_source = true;
+  } else if (!unmet.found && unmet.wanted_by.conda == nullptr &&
+             is_known_to_be_public(facts, unmet.requirement.name)) {
+    change.lacks_source = false;
+  }
+  return change;
 }
 
 /// Another release of the package may need the one whose files were overwritten, which its installer would
@@ -46,7 +90,7 @@ void remove_rival_dependencies(const Facts& facts, const Installed& package, Cha
         return facts::requires_by_name(each, conflict.keep->name) ==
                facts::requires_by_name(each, conflict.drop->name);
       });
-      if (users == std::vector{package}) {
+      if (users == std::vector{package} && is_from_index({conflict.keep}) && is_from_index({conflict.drop})) {
         add_once(change.remove, conflict.keep->name);
         add_once(change.remove, conflict.drop->name);
       }
@@ -56,7 +100,8 @@ void remove_rival_dependencies(const Facts& facts, const Installed& package, Cha
 
 /// What else the asker pins goes along if it depends on the same package, or it would be the next to fail.
 Remedy meet(const Facts& facts, const facts::Unmet& unmet) {
-  Remedy remedy{Kind::meet_requirements, beside(unmet.wanted_by, How::install)};
+  const ChangePackages source = change_for(facts, unmet);
+  Remedy remedy{Kind::meet_requirements, source};
   const auto add = [&](const installed::Requirement& wanted) {
     const bool needs_space = unmet.wanted_by.conda != nullptr && !wanted.range.empty();
     add_once(remedy.change.install, wanted.name + (needs_space ? " " : "") + wanted.range);
@@ -64,7 +109,7 @@ Remedy meet(const Facts& facts, const facts::Unmet& unmet) {
   add(unmet.requirement);
   for (const facts::Unmet& other : facts::unmet_requirements(facts, unmet.wanted_by)) {
     if (unmet.found && other.found && !other.is_optional &&
-        facts::requires_by_name(other.found, unmet.requirement.name)) {
+        facts::requires_by_name(other.found, unmet.requirement.name) && change_for(facts, other) == source) {
       add(other.requirement);
     }
   }
@@ -78,12 +123,14 @@ std::vector<Remedy> by_metadata(const Facts& facts, const causes::Cause& cause) 
   std::vector<Remedy> remedies;
   const auto* missing = std::get_if<rules::FilesMissing>(&cause.fault.details);
   for (const facts::Gutted& gutted : missing != nullptr ? missing->packages : cause.gutted) {
-    remedies.push_back(reinstall(Kind::restore, gutted.package));
+    remedies.push_back(reinstall(facts, Kind::restore, gutted.package));
   }
   if (const auto* conflict = std::get_if<facts::PathConflict>(&cause.fault.details)) {
-    remedies.push_back(settle(*conflict));
+    remedies.push_back(settle(facts, *conflict));
   }
-  std::ranges::transform(cause.conflicts, std::back_inserter(remedies), settle);
+  for (const facts::PathConflict& conflict : cause.conflicts) {
+    remedies.push_back(settle(facts, conflict));
+  }
   for (const facts::Unmet& unmet : cause.unmet) {
     remedies.push_back(meet(facts, unmet));
   }
@@ -94,22 +141,23 @@ std::optional<Remedy> for_mismatch(const Facts& facts, const rules::Fault& fault
   const Installed user = facts::installed_with(facts, fault.object);
   const Installed provider = facts::installed_with(facts, fault.provider);
   if (user && user == provider) {
-    return reinstall(Kind::reinstall, user);
+    return reinstall(facts, Kind::reinstall, user);
   }
   for (const recipes::Framework* framework : fault.run->frameworks) {
     if (user.distribution != nullptr && framework->distribution != nullptr &&
         user.distribution != framework->distribution &&
         (provider.distribution == framework->distribution ||
          (fault.provider.empty() && simulate::links_against(facts.file(fault.object), *framework)))) {
-      Remedy remedy{Kind::match_framework, beside(user, How::upgrade)};
+      Remedy remedy{Kind::match_framework, beside(facts, user, How::upgrade)};
       remedy.change.install = {user.name(), framework->distribution->name};
+      remedy.change.lacks_source = remedy.change.lacks_source || !is_from_index({framework->distribution});
       return remedy;
     }
   }
   if (!provider) {
     return std::nullopt;
   }
-  Remedy remedy{Kind::upgrade_provider, beside(provider, How::upgrade)};
+  Remedy remedy{Kind::upgrade_provider, beside(facts, provider, How::upgrade)};
   remedy.change.install = {provider.name()};
   return remedy;
 }
@@ -119,8 +167,11 @@ void add_alternatives(const Facts& facts, const rules::Fault& fault, std::vector
   for (const recipes::Alternative& other : facts.recipes->alternatives) {
     if (user.distribution != nullptr && other.distribution == user.name() &&
         any_glob_matches(other.libraries, fault.library)) {
-      Remedy& remedy = remedies.emplace_back(Remedy{Kind::use_alternative, beside(user, How::reinstall)});
-      remedy.change.remove.resize(other.is_addition ? 0 : 1, user.name());
+      Remedy& remedy =
+          remedies.emplace_back(Remedy{Kind::use_alternative, beside(facts, user, How::reinstall)});
+      if (!other.is_addition) {
+        remedy.change.remove = {user.name()};
+      }
       remedy.change.install = {other.instead + "==" + user.version()};
     }
   }
@@ -142,7 +193,7 @@ std::vector<Remedy> from_outside(const Facts& facts, const causes::Cause& cause)
       fault.code == Code::other_python) {
     if (const Installed owner =
             facts::installed_with(facts, fault.provider.empty() ? fault.object : fault.provider)) {
-      remedies.push_back(reinstall(Kind::reinstall, owner));
+      remedies.push_back(reinstall(facts, Kind::reinstall, owner));
     }
   } else if (fault.run == nullptr) {
     return remedies;
@@ -160,16 +211,19 @@ std::vector<Remedy> from_outside(const Facts& facts, const causes::Cause& cause)
   return remedies;
 }
 
+/// Packages from different sources stay apart, or the first source would be asked for all the names.
+auto key_of(const Remedy& remedy) {
+  const ChangePackages& change = remedy.change;
+  return std::tuple(remedy.kind, change.manager, change.home, change.channel, change.origin,
+                    change.lacks_source);
+}
+
 void merge_alike(std::vector<std::vector<Remedy>>& remedies) {
-  const auto key_of = [](const Remedy& remedy) {
-    return std::tuple(remedy.kind, remedy.change.manager, remedy.change.home);
-  };
-  std::map<std::tuple<Kind, installed::Manager, std::string>, ChangePackages> merged;
+  std::map<std::invoke_result_t<decltype(key_of), Remedy>, ChangePackages> merged;
   for (const std::vector<Remedy>& some : remedies) {
     for (const Remedy& remedy : some) {
       ChangePackages& all = merged.try_emplace(key_of(remedy), remedy.change).first->second;
-      for (const auto list : {&ChangePackages::remove, &ChangePackages::install, &ChangePackages::channels,
-                              &ChangePackages::folders}) {
+      for (const auto list : {&ChangePackages::remove, &ChangePackages::install, &ChangePackages::folders}) {
         std::ranges::for_each(remedy.change.*list,
                               [&](const std::string& entry) { add_once(all.*list, entry); });
       }
@@ -209,6 +263,11 @@ std::vector<std::vector<Remedy>> find_remedies(const Facts& facts, const causes:
     }
   }
   merge_alike(remedies);
+  for (std::vector<Remedy>& some : remedies) {
+    for (Remedy& remedy : some) {
+      remedy.harm = harm_of(facts, remedy.change, nullptr);
+    }
+  }
   if (const std::optional<ChangePackages> change =
           faults.empty() ? std::nullopt : system_packages(facts, faults)) {
     for (const std::size_t i : for_system) {

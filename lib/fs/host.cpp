@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "fs/path.hpp"
+#include "fs/shortage.hpp"
 #include "support/failure.hpp"
 #include "support/text.hpp"
 
@@ -105,7 +106,13 @@ class HostFileSystem final : public FileSystem {
       return last_error();
     }
     std::vector<DirectoryEntry> entries;
-    while (const dirent* entry = ::readdir(directory.get())) {
+    for (;;) {
+      // readdir returns null both at the end and on an error.
+      errno = 0;
+      const dirent* entry = ::readdir(directory.get());
+      if (entry == nullptr) {
+        break;
+      }
       const std::string_view name = entry->d_name;
       if (name == "." || name == "..") {
         continue;
@@ -118,6 +125,9 @@ class HostFileSystem final : public FileSystem {
         mode = found.st_mode;
       }
       entries.push_back({std::string(name), type_of(mode)});
+    }
+    if (errno != 0) {
+      return last_error();
     }
     return entries;
   }
@@ -144,7 +154,7 @@ class HostFileSystem final : public FileSystem {
 }  // namespace
 
 std::shared_ptr<const FileSystem> host_filesystem(std::string root) {
-  return std::make_shared<HostFileSystem>(std::move(root));
+  return throwing_on_shortage(std::make_shared<HostFileSystem>(std::move(root)));
 }
 
 std::string host_working_directory() {

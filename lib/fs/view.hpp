@@ -59,7 +59,7 @@ class View {
   bool surely_lacks(std::string_view folder, std::string_view name) const;
   /// Gives `is_a_directory` for a folder and `invalid_argument` for a FIFO or device, which is not opened.
   IoResult<std::shared_ptr<const File>> open(std::string_view path) const;
-  /// The whole file, or `file_too_large`.
+  /// The whole file, or `file_too_large`. A snapshot does not record this: see fs/excerpt.hpp.
   IoResult<std::string> read(std::string_view path, std::size_t limit = kMaxTextSize) const;
   /// At most the first `count` bytes.
   IoResult<std::string> read_start(std::string_view path, std::size_t count) const;

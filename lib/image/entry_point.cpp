@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
 #include "image/user.hpp"
 #include "image/wrappers.hpp"
@@ -21,6 +22,29 @@ constexpr int kMaxInterpreters = 5;
 constexpr int kMaxSteps = 16;
 
 bool is_shell(std::string_view name) { return has(Words{"sh", "bash", "dash", "ash"}, name); }
+
+/// What follows `#!`. Only blanks are trimmed, so a carriage return stays in the name.
+IoResult<std::string> interpreter_line(const File& file) {
+  const auto magic = fs::read_range(file, 0, 2);
+  if (!magic || *magic != "#!") {
+    return std::string();
+  }
+  const auto start = fs::read_range(file, 0, kMaxInterpreterLine);
+  if (!start) {
+    return start.error();
+  }
+  return std::string(trim(std::string_view(*start).substr(2, start->find_first_of("\n\0", 0, 2) - 2), " \t"));
+}
+
+/// `#!/usr/bin/env -S NAME=value program` may set a secret, and whether the script starts does not depend on
+/// it.
+IoResult<std::string> interpreter_without_values(const File& file) {
+  IoResult<std::string> line = interpreter_line(file);
+  if (line) {
+    *line = line->substr(0, line->find('=', line->find_first_of(" \t")));
+  }
+  return line;
+}
 
 /// The command that takes the script's place, or that it ends with.
 const shell::Command* handover_in(const std::vector<shell::Command>& commands, bool has_arguments) {
@@ -163,18 +187,17 @@ class Follower {
     run(wrapped.command, script);
   }
 
-  /// The interpreter and its one argument. Only blanks separate them, so a carriage return stays in the name.
+  /// The interpreter and its one argument; empty if the file is no script.
   Words interpreter_of(const std::string& path) const {
-    const auto magic = view_->read_start(path, 2);
-    const auto start = magic && *magic == "#!" ? view_->read_start(path, kMaxInterpreterLine)
-                                               : std::errc::executable_format_error;
-    if (!start) {
+    const auto file = view_->open(path);
+    const fs::Excerpt wanted = only_start_ ? fs::Excerpt{"interpreter", interpreter_without_values}
+                                           : fs::Excerpt{"interpreter-line", interpreter_line};
+    const auto line = file ? fs::excerpt_of(**file, wanted) : file.error();
+    if (!line) {
       return {};
     }
-    const std::string_view line =
-        trim(std::string_view(*start).substr(2, start->find_first_of("\n\0", 0, 2) - 2), " \t");
-    const std::size_t blank = std::min(line.find_first_of(" \t"), line.size());
-    Words words{std::string(line.substr(0, blank)), std::string(trim(line.substr(blank), " \t"))};
+    const std::size_t blank = std::min(line->find_first_of(" \t"), line->size());
+    Words words{line->substr(0, blank), std::string(trim(std::string_view(*line).substr(blank), " \t"))};
     std::erase(words, "");
     return words;
   }

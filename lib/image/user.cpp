@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
 
 namespace elfcheck::image {
@@ -18,9 +19,26 @@ std::optional<std::uint32_t> number_in(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
+/// /etc/passwd or /etc/group, with the password, a user's full name and the shell left empty.
+std::string without_private_fields(std::string_view text) {
+  std::string kept;
+  for (const std::string_view line : trimmed_lines(text)) {
+    const std::vector<std::string_view> fields = split(line, ":");
+    if (fields.size() < 4 || !number_in(fields[2])) {
+      continue;
+    }
+    kept.append(fields[0]).append("::").append(fields[2]).append(":").append(fields[3]);
+    if (fields.size() > 5) {
+      kept.append("::").append(fields[5]);
+    }
+    kept.push_back('\n');
+  }
+  return kept;
+}
+
 std::vector<Row> read_rows(const fs::View& view, const char* path, std::size_t columns) {
   std::vector<Row> rows;
-  const auto text = view.read(path);
+  const auto text = fs::read_excerpt(view, path, "accounts", without_private_fields);
   for (const std::string_view line : trimmed_lines(text ? *text : std::string_view())) {
     if (const auto fields = split(line, ":"); fields.size() >= columns && number_in(fields[2])) {
       rows.emplace_back(fields.begin(), fields.end());

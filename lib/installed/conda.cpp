@@ -2,49 +2,121 @@
 
 #include <nlohmann/json.hpp>
 
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
 #include "support/failure.hpp"
 
 namespace elfcheck::installed {
 namespace {
 
-/// The field is a name, a URL, or a URL with the platform's folder.
-std::string channel_name(std::string_view channel) {
-  const std::string_view last = fs::name_of(trim(channel, "/"));
-  const std::string_view name =
-      last.starts_with("linux-") || last == "noarch" ? fs::name_of(fs::parent_of(channel)) : last;
-  return contains(channel, "pkgs/") || channel.starts_with("file:") || name.starts_with('<')
-             ? ""
-             : std::string(name);
-}
+using Json = nlohmann::json;
 
-/// A record runs to megabytes, nearly all of it after the list of files, so parsing ends there.
-void read_fields(const std::string& text, CondaPackage& package) {
-  using Json = nlohmann::json;
+constexpr std::string_view kDependsMark = "depends ";
+constexpr std::string_view kFileMark = "file ";
+
+/// A line for each dependency and each file of interest. A record runs to megabytes, nearly all of it after
+/// the list of files, so parsing ends there.
+std::string dependencies_and_files(std::string_view record) {
   struct ListEnded {};
+  std::string lines;
   std::string key;
   bool has_depends = false;
   const auto collect = [&](int depth, Json::parse_event_t event, const Json& value) {
     if (depth == 1 && event == Json::parse_event_t::key) {
       has_depends = has_depends || key == "depends";
-      key = key == "files" && has_depends ? throw ListEnded() : value.get<std::string>();
-    } else if (value.is_string() && depth == 1 && key == "channel") {
-      package.channel = channel_name(value.get<std::string>());
-    } else if (value.is_string() && depth == 2 && key == "depends") {
-      package.depends.push_back(value);
-    } else if (value.is_string() && depth == 2 && key == "files") {
-      if (const auto& path = value.get_ref<const std::string&>();
-          may_be_elf(path) || path.ends_with("-info/METADATA")) {
-        package.files.push_back(fs::join_path(package.prefix, path));
+      if (key == "files" && has_depends) {
+        throw ListEnded();
+      }
+      key = value.get<std::string>();
+    } else if (value.is_string() && depth == 2) {
+      const auto& text = value.get_ref<const std::string&>();
+      if (key == "depends") {
+        lines.append(kDependsMark).append(text).push_back('\n');
+      } else if (key == "files" && (may_be_elf(text) || text.ends_with("-info/METADATA"))) {
+        lines.append(kFileMark).append(text).push_back('\n');
       }
     }
     return depth < 2 && event != Json::parse_event_t::value;
   };
   try {
-    std::ignore = Json::parse(text, collect, false);
+    std::ignore = Json::parse(record, collect, false);
   } catch (const ListEnded&) {
-    return;
+    return lines;
   }
+  return lines;
+}
+
+void read_fields(std::string_view lines, CondaPackage& package) {
+  for (const std::string_view line : split(lines, "\n")) {
+    if (line.starts_with(kDependsMark)) {
+      package.depends.emplace_back(line.substr(kDependsMark.size()));
+    } else if (line.starts_with(kFileMark)) {
+      package.files.push_back(fs::join_path(package.prefix, line.substr(kFileMark.size())));
+    }
+  }
+}
+
+bool is_platform_folder(std::string_view name) { return name.starts_with("linux-") || name == "noarch"; }
+
+/// Takes a channel's name or URL, which may go on to a platform's folder and a package's file. Leaves out
+/// those, and the places where conda accepts credentials: `user:password@`, `/t/TOKEN/` and a query.
+std::string bare_channel(std::string_view location) {
+  std::string scheme;
+  if (const std::size_t end = location.find("://"); end != std::string_view::npos) {
+    scheme = location.substr(0, end + 3);
+    location.remove_prefix(end + 3);
+  }
+  location.remove_prefix(location.rfind('@') + 1);
+  const std::vector<std::string_view> parts = split(location.substr(0, location.find_first_of("?#")), "/");
+  std::size_t count = parts.size();
+  if (count > 0 && parts.back().empty()) {
+    --count;
+  }
+  if (count > 0 && (parts[count - 1].ends_with(".conda") || parts[count - 1].ends_with(".tar.bz2"))) {
+    // Outside a platform's folder, it is a lone file and belongs to no channel.
+    if (count < 2 || !is_platform_folder(parts[count - 2])) {
+      return {};
+    }
+    --count;
+  }
+  if (count > 1 && is_platform_folder(parts[count - 1])) {
+    --count;
+  }
+  std::vector<std::string> kept;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (parts[i] == "t" && i + 1 < count) {
+      ++i;
+    } else {
+      kept.emplace_back(parts[i]);
+    }
+  }
+  // conda writes <unknown> for a package that was installed from a file.
+  return kept.empty() || kept[0].starts_with('<') ? "" : scheme + join(kept, "/");
+}
+
+/// mamba abbreviates the `channel` field to a name, whatever the server, so the package's own URL comes
+/// first.
+std::string channel_in_record(std::string_view text) {
+  const auto top_level_only = [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
+    return depth < 2;
+  };
+  const Json record = Json::parse(text, top_level_only, false);
+  for (const char* key : {"url", "channel"}) {
+    if (record.contains(key) && record[key].is_string() &&
+        !record[key].get_ref<const std::string&>().empty()) {
+      return bare_channel(record[key].get_ref<const std::string&>());
+    }
+  }
+  return {};
+}
+
+/// The history has each command line as it was typed, with any password in it.
+std::string last_program_in(std::string_view history) {
+  constexpr std::string_view kMark = "# cmd: ";
+  const std::size_t at = history.rfind(kMark);
+  const std::string_view line = at == std::string_view::npos ? "" : history.substr(at + kMark.size());
+  const std::string_view program = fs::name_of(line.substr(0, line.find_first_of(" \r\n")));
+  return program == "mamba" || program == "micromamba" ? std::string(program) : "conda";
 }
 
 }  // namespace
@@ -60,7 +132,8 @@ std::vector<CondaPackage> read_conda_packages(const fs::View& view, const std::s
     const std::string_view file = fs::name_of(record);
     const std::string_view label = file.substr(0, file.rfind('-'));
     const std::size_t dash = label.rfind('-');
-    if (const auto text = view.read(record); dash != std::string_view::npos && text) {
+    if (const auto text = fs::read_excerpt(view, record, "conda-record", dependencies_and_files);
+        dash != std::string_view::npos && text) {
       packages.push_back(
           {.name = std::string(label.substr(0, dash)),
            .version = std::string(label.substr(dash + 1)),
@@ -73,16 +146,20 @@ std::vector<CondaPackage> read_conda_packages(const fs::View& view, const std::s
   return packages;
 }
 
+std::string channel_of(const fs::View& view, const CondaPackage& package) {
+  return if_known(
+      [&] {
+        const auto channel = fs::read_excerpt(view, package.record, "conda-channel", channel_in_record);
+        return channel ? *channel : std::string();
+      },
+      std::string());
+}
+
 std::string conda_program(const fs::View& view, const std::string& prefix) {
   try {
-    const auto history = view.read(prefix + "/conda-meta/history");
-    constexpr std::string_view kMark = "# cmd: ";
-    if (const std::size_t at = history ? history->rfind(kMark) : std::string::npos; at != std::string::npos) {
-      const std::string_view line = std::string_view(*history).substr(at + kMark.size());
-      const std::string_view program = fs::name_of(line.substr(0, line.find_first_of(" \r\n")));
-      return program == "mamba" || program == "micromamba" ? std::string(program) : "conda";
-    }
-    return "conda";
+    const auto program =
+        fs::read_excerpt(view, prefix + "/conda-meta/history", "conda-program", last_program_in);
+    return program ? *program : "conda";
   } catch (const Unrecorded&) {
     return "conda";
   }

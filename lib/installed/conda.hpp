@@ -12,8 +12,6 @@ struct CondaPackage {
   std::string name;
   std::string version;
   std::string build;
-  /// Its name alone, such as "conda-forge"; empty if the record does not tell.
-  std::string channel;
   std::string prefix;
   std::string record;
   std::vector<std::string> depends;
@@ -24,6 +22,10 @@ struct CondaPackage {
 bool may_be_elf(std::string_view path);
 
 std::vector<CondaPackage> read_conda_packages(const fs::View& view, const std::string& prefix);
+
+/// The channel that it came from, in full and without credentials; empty if the record does not tell. A bare
+/// name would be looked up on conda's public host, so this is a URL wherever the record has one.
+std::string channel_of(const fs::View& view, const CondaPackage& package);
 
 /// "conda", "mamba" or "micromamba": the one that last changed the environment.
 std::string conda_program(const fs::View& view, const std::string& prefix);

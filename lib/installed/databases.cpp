@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
 #include "installed/conda.hpp"
 #include "support/bytes.hpp"
@@ -14,10 +15,7 @@ using Packages = std::vector<SystemPackage>;
 
 constexpr std::size_t kMaxPath = 4096;
 
-std::string text_of(const fs::View& view, const std::string& path) {
-  auto text = view.read(path);
-  return text ? *std::move(text) : std::string();
-}
+std::string text_or_empty(IoResult<std::string> text) { return text ? *std::move(text) : std::string(); }
 
 void add_file(SystemPackage& package, std::string_view path) {
   if (!path.starts_with("/usr/share/") && !path.starts_with("/usr/include/") && path.size() < kMaxPath &&
@@ -26,7 +24,19 @@ void add_file(SystemPackage& package, std::string_view path) {
   }
 }
 
-StringMap<std::string> dpkg_versions(const std::string& status) {
+std::string names_and_versions(std::string_view status) {
+  std::string kept;
+  // Not trimmed, since the lines of a description are indented and may start with the same words.
+  for (const std::string_view line : split(status, "\n")) {
+    if (line.starts_with("Package: ") || line.starts_with("Version: ")) {
+      kept.append(line).push_back('\n');
+    }
+  }
+  return kept;
+}
+
+StringMap<std::string> dpkg_versions(const fs::View& view, const std::string& path) {
+  const std::string status = text_or_empty(fs::read_excerpt(view, path, "dpkg-status", names_and_versions));
   StringMap<std::string> versions;
   std::string_view package;
   for (const std::string_view line : split(status, "\n")) {
@@ -40,12 +50,12 @@ StringMap<std::string> dpkg_versions(const std::string& status) {
 }
 
 void read_dpkg(const fs::View& view, Packages& packages) {
-  StringMap<std::string> versions = dpkg_versions(text_of(view, "/var/lib/dpkg/status"));
+  StringMap<std::string> versions = dpkg_versions(view, "/var/lib/dpkg/status");
   for (const std::string& record : view.glob("/var/lib/dpkg/info", "*.list")) {
     const std::string_view file = fs::name_of(record);
     const std::string name(file.substr(0, std::min(file.find(':'), file.rfind('.'))));
     SystemPackage& package = packages.emplace_back(SystemPackage{name, versions[name], "dpkg", record});
-    const std::string text = text_of(view, record);
+    const std::string text = text_or_empty(fs::read_public(view, record));
     std::ranges::for_each(split(text, "\n"), [&](std::string_view path) { add_file(package, path); });
   }
 }
@@ -53,27 +63,27 @@ void read_dpkg(const fs::View& view, Packages& packages) {
 void read_distroless(const fs::View& view, Packages& packages) {
   for (const std::string& sums : view.glob("/var/lib/dpkg/status.d", "*.md5sums")) {
     const std::string record = sums.substr(0, sums.rfind('.'));
-    const StringMap<std::string> versions = dpkg_versions(text_of(view, record));
+    const StringMap<std::string> versions = dpkg_versions(view, record);
     if (versions.empty()) {
       continue;
     }
     SystemPackage& package = packages.emplace_back(
         SystemPackage{versions.begin()->first, versions.begin()->second, "dpkg", record});
-    const std::string text = text_of(view, sums);
+    const std::string text = text_or_empty(fs::read_public(view, sums));
     for (const std::string_view line : trimmed_lines(text)) {
       add_file(package, fs::normalise("/" + std::string(trim(line.substr(line.find(' ') + 1)))));
     }
   }
 }
 
-void read_apk(const fs::View& view, const std::string& record, Packages& packages) {
-  const std::string text = text_of(view, record);
+/// apk's lines: P is a package's name, V its version, F a folder and R a file in that folder.
+void add_listed(std::string_view text, const char* manager, const std::string& record, Packages& packages) {
   const std::size_t first = packages.size();
   std::string folder;
   for (const std::string_view line : trimmed_lines(text)) {
     const std::string value(line.substr(std::min<std::size_t>(2, line.size()), kMaxPath));
     if (line.starts_with("P:")) {
-      packages.push_back({value, "", "apk", record});
+      packages.push_back({value, "", manager, record});
     } else if (line.starts_with("V:") && packages.size() > first) {
       packages.back().version = value;
     } else if (line.starts_with("F:")) {
@@ -82,6 +92,13 @@ void read_apk(const fs::View& view, const std::string& record, Packages& package
       add_file(packages.back(), fs::join_path(folder, value));
     }
   }
+}
+
+void read_apk(const fs::View& view, const std::string& record, Packages& packages) {
+  const auto reduce = [](std::string_view text) {
+    return fs::lines_starting_with(text, {"P:", "V:", "F:", "R:"});
+  };
+  add_listed(text_or_empty(fs::read_excerpt(view, record, "apk-packages", reduce)), "apk", record, packages);
 }
 
 /// A header is two counts, an index of tag, type, offset and count, and then the values.
@@ -121,33 +138,49 @@ SystemPackage read_rpm_header(std::string_view header) {
   return package;
 }
 
-void read_rpm(const fs::View& view, const std::string& record, Packages& packages) {
-  auto bytes = view.read(record, kMaxRpmDatabaseSize);
-  if (!bytes || bytes->size() < 100) {
-    return;
+/// The packages of rpm's database, in apk's lines.
+std::string list_rpm_packages(std::string_view stored) {
+  if (stored.size() < 100) {
+    return {};
   }
+  std::string bytes(stored);
   // rpm writes ahead to a log, which a database in memory cannot have.
-  (*bytes)[18] = (*bytes)[19] = 1;
+  bytes[18] = bytes[19] = 1;
   sqlite3* opened = nullptr;
   sqlite3_open(":memory:", &opened);
   const std::unique_ptr<sqlite3, int (*)(sqlite3*)> database(opened, sqlite3_close);
-  const auto size = static_cast<sqlite3_int64>(bytes->size());
+  const auto size = static_cast<sqlite3_int64>(bytes.size());
   // The database is untrusted: a view in it could compute for ever, and a damaged page could lead in circles.
   sqlite3_db_config(opened, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
   sqlite3_db_config(opened, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
   sqlite3_limit(opened, SQLITE_LIMIT_LENGTH, static_cast<int>(size));
   sqlite3_progress_handler(opened, 10'000'000, [](void*) { return 1; }, nullptr);
-  sqlite3_deserialize(opened, "main", reinterpret_cast<unsigned char*>(bytes->data()), size, size,
+  sqlite3_deserialize(opened, "main", reinterpret_cast<unsigned char*>(bytes.data()), size, size,
                       SQLITE_DESERIALIZE_READONLY);
   sqlite3_stmt* prepared = nullptr;
   sqlite3_prepare_v2(opened, "SELECT blob FROM Packages", -1, &prepared, nullptr);
   const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> query(prepared, sqlite3_finalize);
+  std::string lines;
   for (sqlite3_int64 total = 0; query && total < size && sqlite3_step(prepared) == SQLITE_ROW;) {
     const auto* header = static_cast<const char*>(sqlite3_column_blob(prepared, 0));
     const int length = sqlite3_column_bytes(prepared, 0);
     total += length + 1;
-    packages.emplace_back(read_rpm_header({header, static_cast<std::size_t>(length)})).record = record;
+    const SystemPackage package = read_rpm_header({header, static_cast<std::size_t>(length)});
+    lines += "P:" + package.name + "\nV:" + package.version + "\n";
+    for (const std::string& path : package.files) {
+      lines += "R:" + path + "\n";
+    }
   }
+  if (sqlite3_errcode(opened) == SQLITE_NOMEM) {
+    throw std::bad_alloc();
+  }
+  return lines;
+}
+
+void read_rpm(const fs::View& view, const std::string& record, Packages& packages) {
+  add_listed(
+      text_or_empty(fs::read_excerpt(view, record, "rpm-packages", list_rpm_packages, kMaxRpmDatabaseSize)),
+      "rpm", record, packages);
 }
 
 }  // namespace

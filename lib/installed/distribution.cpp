@@ -1,5 +1,6 @@
 #include "installed/distribution.hpp"
 
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
 #include "support/release.hpp"
 #include "support/text.hpp"
@@ -10,6 +11,54 @@ namespace {
 // The headers come first, and a long description after them.
 constexpr std::size_t kHeaderSize = std::size_t{128} << 10;
 
+/// Empty for a line that is no requirement, such as a bare URL.
+std::string without_url(std::string_view requirement) {
+  const std::size_t end = std::min(requirement.find_first_of(";@"), requirement.size());
+  const std::string_view wanted = requirement.substr(0, end);
+  if (wanted.find_first_of(":/") != std::string_view::npos) {
+    return {};
+  }
+  if (!requirement.substr(end).starts_with('@')) {
+    return std::string(requirement);
+  }
+  // A URL may hold a semicolon, and ends at a blank.
+  const std::size_t after_url = requirement.find(' ', requirement.find_first_not_of(' ', end + 1));
+  const std::size_t marker = std::min(requirement.find(';', after_url), requirement.size());
+  return std::string(wanted) + "@ - " + std::string(requirement.substr(marker));
+}
+
+/// The other headers and the description hold names, addresses and URLs.
+IoResult<std::string> take_used_headers(const File& file) {
+  const IoResult<std::string> text = fs::read_range(file, 0, kHeaderSize);
+  if (!text) {
+    return text.error();
+  }
+  const std::string_view headers =
+      std::string_view(*text).substr(0, std::min(text->find("\n\n"), text->find("\n\r\n")));
+  std::string kept;
+  for (const std::string_view line : split(trim(headers, "\xEF\xBB\xBF"), "\n")) {
+    const std::size_t colon = line.find(':');
+    const std::string key = colon == std::string_view::npos ? "" : to_lower(line.substr(0, colon));
+    const std::string_view value = trim(line.substr(colon + 1));
+    if (key == "name" || key == "version") {
+      kept += key + ": " + std::string(value) + "\n";
+    } else if (key == "requires-dist" && !without_url(value).empty()) {
+      kept += key + ": " + without_url(value) + "\n";
+    }
+  }
+  return kept;
+}
+
+IoResult<std::string> read_used_headers(const fs::View& view, const std::string& path) {
+  const auto file = view.open(path);
+  return file ? fs::excerpt_of(**file, {"metadata-headers", take_used_headers}) : file.error();
+}
+
+std::string installer_name(std::string_view text) {
+  const std::vector<std::string_view> lines = trimmed_lines(text);
+  return lines.empty() ? "" : std::string(lines[0].substr(0, lines[0].find(' ')));
+}
+
 void read_headers(std::string_view text, Distribution& distribution) {
   bool found_name = false;
   bool found_version = false;
@@ -18,7 +67,7 @@ void read_headers(std::string_view text, Distribution& distribution) {
     if (colon == std::string_view::npos) {
       continue;
     }
-    const std::string key = to_lower(line.substr(0, colon));
+    const std::string_view key = line.substr(0, colon);
     const std::string_view value = trim(line.substr(colon + 1));
     if (key == "name" && !found_name && !value.empty()) {
       distribution.name = canonical_name(value);
@@ -98,27 +147,36 @@ Distribution read_distribution(const fs::View& view, const std::string& metadata
                             .metadata_path = metadata_path,
                             .installer = "pip"};
   if (metadata_path.ends_with(".egg-info")) {
-    if (const auto text = view.read_start(metadata_path + "/PKG-INFO", kHeaderSize)) {
+    if (const auto text = read_used_headers(view, metadata_path + "/PKG-INFO")) {
       read_headers(*text, distribution);
+    }
+    // Outside a site folder, it is what `setup.py develop` left in a project.
+    if (!fs::parent_of(metadata_path).ends_with("-packages")) {
+      distribution.origin.kind = Origin::Kind::elsewhere;
     }
     return distribution;
   }
 
   const std::string headers = metadata_path + "/METADATA";
-  if (const auto text = view.read_start(headers, kHeaderSize); !text) {
+  if (const auto text = read_used_headers(view, headers); !text) {
     defects.push_back({headers, describe(text.error())});
-  } else if (!contains(to_lower(text->substr(0, 4096)), "name:")) {
+  } else if (!contains(*text, "name:")) {
     defects.push_back({headers, "it has no Name line"});
   } else {
     read_headers(*text, distribution);
   }
-  if (const auto installer = view.read_start(metadata_path + "/INSTALLER", 32)) {
-    if (const auto lines = trimmed_lines(*installer); !lines.empty()) {
-      distribution.installer = lines[0];
-    }
+  if (const auto installer =
+          fs::read_excerpt(view, metadata_path + "/INSTALLER", "installer", installer_name);
+      installer && !installer->empty()) {
+    distribution.installer = *installer;
   }
   const std::string record = metadata_path + "/RECORD";
-  if (const auto text = view.read(record)) {
+  const auto text = fs::read_public(view, record);
+  // conda's packages keep the direct_url.json of the machine that built them.
+  if (distribution.installer != "conda") {
+    distribution.origin = read_origin(view, metadata_path, text ? *text : std::string_view());
+  }
+  if (text) {
     distribution.libraries = read_record(*text, fs::parent_of(metadata_path), ".so");
     std::erase_if(distribution.libraries,
                   [](const RecordedFile& file) { return !is_library_name(fs::name_of(file.path)); });

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fs/view.hpp"
+#include "installed/origin.hpp"
 
 namespace elfcheck::installed {
 
@@ -30,7 +31,9 @@ struct Distribution {
   std::string metadata_path;
   /// Such as "pip", "uv" or "conda".
   std::string installer;
-  /// The Requires-Dist lines. An Environment leaves out those whose marker rules it out.
+  Origin origin;
+  /// The Requires-Dist lines, with a dash in place of a URL. An Environment leaves out those whose marker
+  /// rules it out.
   std::vector<std::string> requirements;
   /// The shared libraries in RECORD.
   std::vector<RecordedFile> libraries;

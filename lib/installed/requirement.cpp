@@ -126,6 +126,7 @@ Requirement parse_requirement(std::string_view line) {
     rest.erase(0, end + 1);
   }
   requirement.range = rest;
+  requirement.names_url = line.find('@') < line.find(';');
   return requirement;
 }
 

@@ -13,9 +13,11 @@ struct Requirement {
   /// Empty for any version. conda's may end in a space and a build.
   std::string range;
   std::vector<std::string> extras;
+  /// It is `name @ URL`, so the index's package of that name is not the one that is meant.
+  bool names_url = false;
 };
 
-/// A Requires-Dist line. Its marker is left out, and so is a URL.
+/// A Requires-Dist line. Its marker is left out.
 Requirement parse_requirement(std::string_view line);
 /// An entry of a conda record's `depends`.
 Requirement parse_conda_dependency(std::string_view line);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "fs/excerpt.hpp"
 #include "support/failure.hpp"
 #include "support/release.hpp"
 
@@ -50,7 +51,11 @@ bool is_in(const Row& row, char release) {
 StringMap<std::string> read_os_release(const fs::View& view) {
   StringMap<std::string> values;
   try {
-    const auto text = view.read(view.exists("/etc/os-release") ? "/etc/os-release" : "/usr/lib/os-release");
+    const auto text =
+        fs::read_excerpt(view, view.exists("/etc/os-release") ? "/etc/os-release" : "/usr/lib/os-release",
+                         "os-release", [](std::string_view whole) {
+                           return fs::lines_starting_with(whole, {"ID=", "ID_LIKE=", "VERSION_ID="});
+                         });
     for (const std::string_view line : trimmed_lines(text ? *text : std::string_view())) {
       const std::size_t equals = line.find('=');
       values.emplace(line.substr(0, equals), trim(line.substr(equals + 1), "\"'"));
@@ -84,7 +89,10 @@ System::System(const fs::View& view) {
 
 std::string System::provider_of(std::string_view soname, bool is_64_bit) const {
   // auditwheel puts a hash into the name of a library that it copies into a wheel.
-  const bool is_public = soname.starts_with("lib") && contains(soname, ".so.") &&
+  // dnf and zypper would take a wildcard for every package that matches.
+  const auto is_plain = [](char c) { return is_identifier_character(c) || contains(".+-", {&c, 1}); };
+  const bool is_public = std::ranges::all_of(soname, is_plain) && soname.starts_with("lib") &&
+                         contains(soname, ".so.") &&
                          library_stem(soname) == soname.substr(0, soname.find(".so"));
   if (manager_ != Manager::apt) {
     return !manager_ || !is_public    ? ""

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
 #include "support/text.hpp"
 
@@ -13,19 +14,17 @@ namespace {
 
 constexpr std::size_t kMaxListSize = std::size_t{1} << 20;
 
-std::string contents_or_nothing(const fs::View& view, std::string_view path, std::size_t limit) {
-  auto contents = view.read(path, limit);
+std::string contents_or_nothing(IoResult<std::string> contents) {
   return contents ? *std::move(contents) : std::string();
 }
 
 std::vector<std::string> read_preloads(const fs::View& view) {
   std::vector<std::string> names;
-  const std::string text = contents_or_nothing(view, "/etc/ld.so.preload", kMaxListSize);
-  for (const std::string_view line : split(text, "\n")) {
-    for (const std::string_view name : split(line.substr(0, line.find('#')), ": \t")) {
-      if (!name.empty()) {
-        names.emplace_back(name);
-      }
+  const std::string text =
+      contents_or_nothing(fs::read_without_comments(view, "/etc/ld.so.preload", kMaxListSize));
+  for (const std::string_view name : split(text, ": \t\n")) {
+    if (!name.empty()) {
+      names.emplace_back(name);
     }
   }
   return names;
@@ -92,8 +91,7 @@ Installation::Installation(const System& system, std::string path, const elf::Ob
       path_(std::move(path)),
       file_(file),
       build_(build),
-      cache_(traits().musl ? "" : contents_or_nothing(view_, kCachePath, fs::View::kMaxTextSize),
-             *traits().machine),
+      cache_(traits().musl ? "" : contents_or_nothing(fs::read_public(view_, kCachePath)), *traits().machine),
       subfolders_(capability_subfolders(traits())) {
   for (const std::string& name : configured_defaults()) {
     default_directories_.push_back(&directory(name + "/"));
@@ -108,9 +106,9 @@ std::vector<std::string> Installation::configured_defaults() const {
     return traits().default_directories;
   }
   const std::string_view prefix = path_.starts_with('/') ? fs::parent_of(fs::parent_of(path_)) : "/";
-  const auto text =
-      view_.read(fs::join_path(prefix, "etc/ld-musl-" + std::string(traits().machine->musl_name) + ".path"),
-                 kMaxListSize);
+  const auto text = fs::read_public(
+      view_, fs::join_path(prefix, "etc/ld-musl-" + std::string(traits().machine->musl_name) + ".path"),
+      kMaxListSize);
   if (!text) {
     return text.error() == std::errc::no_such_file_or_directory ? traits().default_directories
                                                                 : std::vector<std::string>();

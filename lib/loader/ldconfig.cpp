@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "fs/excerpt.hpp"
 #include "fs/memory.hpp"
 #include "fs/overlay.hpp"
 #include "fs/path.hpp"
@@ -19,12 +20,12 @@ constexpr int kMaxIncludeDepth = 32;
 
 void read_configuration(const fs::View& view, const std::string& path, int depth, StringSet& read,
                         std::vector<ConfiguredDirectory>& directories) {
-  const auto text = view.read(path, kMaxConfigurationSize);
+  const auto text = fs::read_without_comments(view, path, kMaxConfigurationSize);
   if (!text || depth > kMaxIncludeDepth || !read.insert(view.real_path(path)).second) {
     return;
   }
   for (std::string_view line : split(*text, "\n")) {
-    line = trim(line.substr(0, line.find('#')));
+    line = trim(line);
     const std::vector<std::string_view> words = split(line, " \t");
     if (words.size() > 1 && words[0] == "include") {
       for (std::size_t word = 1; word < words.size(); ++word) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
 #include "fs/walk.hpp"
 #include "python/recorded.hpp"
@@ -27,7 +28,7 @@ struct Literal {
 
 /// Consumes one literal from the start of `source`.
 std::optional<Literal> take_literal(std::string_view& source, int depth = 0) {
-  constexpr int kMaxDepth = 4;
+  constexpr int kMaxDepth = 5;
   Literal literal;
   const char first = source.empty() ? '\0' : source.front();
   if (first == '\'' || first == '"') {
@@ -95,6 +96,111 @@ void add_folder(EditableModule& package, std::string folder) {
   }
 }
 
+std::string in_quotes(std::string_view text) {
+  return "'" + replace_all(replace_all(text, "\\", "\\\\"), "'", "\\'") + "'";
+}
+
+/// As take_literal reads it back.
+std::string written(const Literal& literal) {
+  if (literal.items.empty()) {
+    return in_quotes(literal.text);
+  }
+  std::vector<std::string> items;
+  std::ranges::transform(literal.items, std::back_inserter(items), written);
+  return "(" + join(items, literal.is_dict ? ":" : ",") + ")";
+}
+
+std::string hook_with(const char* backend, std::vector<Literal> tables) {
+  tables.insert(tables.begin(), {backend});
+  return written({.items = std::move(tables)});
+}
+
+std::string setuptools_tables(std::string_view source) {
+  const auto mapping = literal_after(source, "\nMAPPING", '{');
+  const auto namespaces = literal_after(source, "\nNAMESPACES", '{');
+  return mapping && namespaces ? hook_with("setuptools", {*mapping, *namespaces}) : "";
+}
+
+/// The `editables` package, which hatchling and PDM use.
+std::string redirector_tables(std::string_view source) {
+  constexpr std::string_view kCall = ".map_module";
+  Literal mapping{.is_dict = true};
+  for (const std::string_view line : trimmed_lines(source)) {
+    const auto arguments = literal_after(line, kCall, '(');
+    if (arguments && arguments->items.size() == 2) {
+      mapping.items.insert(mapping.items.end(), {{arguments->items[0].text}, {arguments->items[1].text}});
+    } else if (contains(line, kCall)) {
+      return {};
+    }
+  }
+  return hook_with("redirector", {mapping});
+}
+
+std::string scikit_build_tables(std::string_view source) {
+  // An install in place is found through sys.path.
+  if (contains(source, "install_inplace([")) {
+    return hook_with("in-place", {});
+  }
+  const auto arguments = literal_after(source, "install({", '(');
+  if (!arguments || arguments->items.size() < 3) {
+    return {};
+  }
+  // Releases differ in whether the third argument is the packages' folders.
+  const std::vector<Literal>& tables = arguments->items;
+  return hook_with("scikit-build", {tables[0], tables[1], tables[2].is_dict ? tables[2] : Literal()});
+}
+
+std::string meson_tables(std::string_view source) {
+  // Releases differ in what they call, and in whether the project's name comes first.
+  const auto arguments =
+      literal_after(source, contains(source, "\ninstall(") ? "\ninstall(" : "MesonpyMetaFinder(", '(');
+  for (const Literal& argument : arguments ? arguments->items : std::vector<Literal>()) {
+    if (argument.text.starts_with('/')) {
+      return hook_with("meson", {argument});
+    }
+  }
+  return {};
+}
+
+/// The backend's name and its tables of modules, as one literal; empty for a module that is no known hook.
+/// The rest of a hook holds the options of the build.
+std::string tables_of_hook(std::string_view source) {
+  if (contains(source, "class _EditableFinder")) {
+    return setuptools_tables(source);
+  }
+  if (contains(source, "class ScikitBuildRedirectingFinder")) {
+    return scikit_build_tables(source);
+  }
+  if (contains(source, "class MesonpyMetaFinder")) {
+    return meson_tables(source);
+  }
+  return contains(source, "editables.redirector") ? redirector_tables(source) : "";
+}
+
+/// Each file of Meson's install plan with its destination, as a literal; empty if the text is no plan.
+std::string destinations_in_plan(std::string_view text) {
+  const nlohmann::json plan = nlohmann::json::parse(text, nullptr, false);
+  if (!plan.is_object()) {
+    return {};
+  }
+  Literal destinations{.is_dict = true};
+  for (const nlohmann::json& section : plan) {
+    for (const auto& [file, entry] : section.items()) {
+      if (entry.contains("destination") && entry["destination"].is_string()) {
+        destinations.items.insert(destinations.items.end(), {{file}, {entry["destination"]}});
+      }
+    }
+  }
+  return written(destinations);
+}
+
+std::optional<Literal> read_literal(const fs::View& view, const std::string& path, const char* kind,
+                                    std::string (*reduce)(std::string_view)) {
+  const auto text = fs::read_excerpt(view, path, kind, reduce, kMaxHookSize);
+  std::string_view rest = text ? *text : std::string_view();
+  return take_literal(rest);
+}
+
 class HookReader {
  public:
   HookReader(const fs::View& view, Environment& environment)
@@ -104,20 +210,27 @@ class HookReader {
 
   /// Says whether the module at `path` is a hook of a known kind.
   bool read(const std::string& path) {
-    const auto source = view_.read(path, kMaxHookSize);
-    if (!source) {
+    std::optional<Literal> hook = read_literal(view_, path, "editable-hook", tables_of_hook);
+    if (!hook) {
       return false;
     }
-    if (contains(*source, "class _EditableFinder")) {
-      return read_setuptools(*source);
+    // The backend, and at most three tables.
+    hook->items.resize(4);
+    const std::string& backend = hook->items[0].text;
+    const std::span<const Literal> tables = std::span(hook->items).subspan(1);
+    if (backend == "meson") {
+      return add_meson(tables[0].text, path);
     }
-    if (contains(*source, "class ScikitBuildRedirectingFinder")) {
-      return read_scikit_build(*source, fs::parent_of(path));
+    if (backend == "setuptools") {
+      add_setuptools(tables[0], tables[1]);
+    } else if (backend == "scikit-build") {
+      add_scikit_build(tables, fs::parent_of(path));
+    } else if (backend == "redirector") {
+      for_each_pair(tables[0], [&](const std::string& name, const Literal& file) {
+        add_unless_on_path(name, file.text);
+      });
     }
-    if (contains(*source, "class MesonpyMetaFinder")) {
-      return read_meson(*source, path);
-    }
-    return contains(*source, "editables.redirector") && read_redirector(*source);
+    return true;
   }
 
  private:
@@ -171,14 +284,9 @@ class HookReader {
     std::ranges::for_each(folders, [&](const std::string& each) { add_folder(module, each); });
   }
 
-  bool read_setuptools(std::string_view source) {
-    const auto mapping = literal_after(source, "\nMAPPING", '{');
-    const auto namespaces = literal_after(source, "\nNAMESPACES", '{');
-    if (!mapping || !namespaces) {
-      return false;
-    }
-    for_each_pair(*namespaces, [&](const auto& name, const auto& folders) { add_namespace(name, folders); });
-    for_each_pair(*mapping, [&](const std::string& name, const Literal& stem) {
+  void add_setuptools(const Literal& mapping, const Literal& namespaces) {
+    for_each_pair(namespaces, [&](const auto& name, const auto& folders) { add_namespace(name, folders); });
+    for_each_pair(mapping, [&](const std::string& name, const Literal& stem) {
       const std::string init = stem.text + "/__init__.py";
       if (const std::string file = view_.exists(init) ? init : with_suffix(stem.text); !file.empty()) {
         add_unless_on_path(name, file);
@@ -187,41 +295,20 @@ class HookReader {
         add_folder(found->second, stem.text);
       }
     });
-    return true;
   }
 
-  /// The `editables` package, which hatchling and PDM use.
-  bool read_redirector(std::string_view source) {
-    return std::ranges::all_of(trimmed_lines(source), [&](std::string_view line) {
-      constexpr std::string_view kCall = ".map_module";
-      const auto arguments = literal_after(line, kCall, '(');
-      if (arguments && arguments->items.size() == 2) {
-        add_unless_on_path(arguments->items[0].text, arguments->items[1].text);
-        return true;
-      }
-      return !contains(line, kCall);
-    });
-  }
-
-  bool read_scikit_build(std::string_view source, std::string_view site) {
-    // An install in place is found through sys.path.
-    if (contains(source, "install_inplace([")) {
-      return true;
-    }
-    const auto arguments = literal_after(source, "install({", '(');
-    if (!arguments || arguments->items.size() < 3) {
-      return false;
-    }
+  /// The tables are the source files, the built files, and the folders of packages.
+  void add_scikit_build(std::span<const Literal> tables, std::string_view site) {
     const auto add_location = [&](const std::string& name, std::string_view folder) {
       if (!name.empty()) {
         add_folder(environment_.editable_modules[name], fs::join_path(site, folder));
       }
     };
-    for_each_pair(arguments->items[2], [&](const std::string& name, const Literal& folders) {
+    for_each_pair(tables[2], [&](const std::string& name, const Literal& folders) {
       std::ranges::for_each(folders.items, [&](const Literal& each) { add_location(name, each.text); });
     });
     // The sources, then what was built, which wins.
-    for (const Literal& files : std::span(arguments->items).first(2)) {
+    for (const Literal& files : tables.first(2)) {
       for_each_pair(files, [&](const std::string& name, const Literal& file) {
         add_file(name, fs::join_path(site, file.text));
         if (!is_package_file(file.text)) {
@@ -229,34 +316,18 @@ class HookReader {
         }
       });
     }
-    return true;
   }
 
-  bool read_meson(std::string_view source, const std::string& hook) {
-    // Releases differ in what they call, and in whether the project's name comes first.
-    const auto arguments =
-        literal_after(source, contains(source, "\ninstall(") ? "\ninstall(" : "MesonpyMetaFinder(", '(');
-    if (!arguments) {
+  bool add_meson(const std::string& build, const std::string& hook) {
+    const std::optional<Literal> plan = read_literal(view_, build + "/meson-info/intro-install_plan.json",
+                                                     "meson-plan", destinations_in_plan);
+    if (!plan) {
       return false;
     }
-    const auto build = std::ranges::find_if(arguments->items,
-                                            [](const Literal& each) { return each.text.starts_with('/'); });
-    if (build == arguments->items.end()) {
-      return false;
-    }
-    const auto text = view_.read(build->text + "/meson-info/intro-install_plan.json", kMaxHookSize);
-    const nlohmann::json plan = nlohmann::json::parse(text ? *text : "", nullptr, false);
-    if (!plan.is_object()) {
-      return false;
-    }
-    for (const nlohmann::json& section : plan) {
-      for (const auto& [file, entry] : section.items()) {
-        if (entry.contains("destination") && entry["destination"].is_string()) {
-          add_planned(fs::normalise(file), entry["destination"], hook);
-        }
-      }
-    }
-    add_once(environment_.assumptions, "Python rebuilds the editable install in " + build->text +
+    for_each_pair(*plan, [&](const std::string& file, const Literal& destination) {
+      add_planned(fs::normalise(file), destination.text, hook);
+    });
+    add_once(environment_.assumptions, "Python rebuilds the editable install in " + build +
                                            " when it is imported. Its files were checked as they are now.");
     return entries_walked_ <= kMaxPlannedEntries;
   }

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "elf/read_only_data.hpp"
+#include "fs/excerpt.hpp"
 #include "python/embedded/cython_strings.hpp"
 #include "support/text.hpp"
 
@@ -218,6 +219,31 @@ std::optional<EmbeddedImports> embedded_imports(const File& file, const std::str
     return EmbeddedImports{candidates.take()};
   }
   return EmbeddedImports{candidates.take(), true};
+}
+
+std::optional<EmbeddedImports> read_embedded_imports(const File& file, const std::string& module) {
+  const auto take = [&](const File& whole) -> IoResult<std::string> {
+    const std::optional<EmbeddedImports> found = embedded_imports(whole, module);
+    if (!found) {
+      return std::errc::no_message_available;
+    }
+    std::string lines = found->is_compiled_python ? "compiled-python" : "other";
+    for (const EmbeddedImport& each : found->modules) {
+      lines.append(each.is_required ? "\nrequired " : "\npossible ").append(each.name);
+    }
+    return lines;
+  };
+  const IoResult<std::string> text = fs::excerpt_of(file, {std::string(kEmbeddedImportsKind) + module, take});
+  if (!text) {
+    return std::nullopt;
+  }
+  EmbeddedImports imports{.is_compiled_python = text->starts_with("compiled-python")};
+  for (const std::string_view line : split(*text, "\n")) {
+    if (const std::size_t space = line.find(' '); space != std::string_view::npos) {
+      imports.modules.push_back({std::string(line.substr(space + 1)), line.starts_with("required")});
+    }
+  }
+  return imports;
 }
 
 }  // namespace elfcheck::python

@@ -32,4 +32,11 @@ struct EmbeddedImports {
 /// which cannot tell one module's imports from another's: those are in the source file beside it.
 std::optional<EmbeddedImports> embedded_imports(const File& file, const std::string& module);
 
+/// The kind of the excerpt that holds them starts so, and ends with the module's name.
+inline constexpr std::string_view kEmbeddedImportsKind = "imports-of-";
+
+/// The same, through an excerpt. Its first line says what made the module, and each other line is an import:
+/// `required` or `possible`, a space, and the name.
+std::optional<EmbeddedImports> read_embedded_imports(const File& file, const std::string& module);
+
 }  // namespace elfcheck::python

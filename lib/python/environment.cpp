@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
+#include "fs/release_in_file.hpp"
 #include "installed/marker.hpp"
 #include "python/abi.hpp"
 #include "python/editable.hpp"
@@ -15,15 +17,26 @@ namespace {
 
 std::string grandparent_of(std::string_view path) { return std::string(fs::parent_of(fs::parent_of(path))); }
 
-Variables read_configuration(const fs::View& view, const std::string& path) {
+Variables settings_in(std::string_view text) {
   Variables settings;
-  const auto text = view.read(path);
-  for (const std::string_view line : trimmed_lines(text ? *text : std::string_view())) {
+  for (const std::string_view line : trimmed_lines(text)) {
     if (const std::size_t equals = line.find('='); equals != std::string_view::npos) {
       settings[to_lower(trim(line.substr(0, equals)))] = trim(line.substr(equals + 1));
     }
   }
   return settings;
+}
+
+/// The other settings of a pyvenv.cfg include the command line that made it.
+std::string used_settings(std::string_view text) {
+  const Variables all = settings_in(text);
+  std::string kept;
+  for (const char* key : {"home", "include-system-site-packages", "version", "version_info"}) {
+    if (const auto found = all.find(key); found != all.end()) {
+      kept += found->first + " = " + found->second + "\n";
+    }
+  }
+  return kept;
 }
 
 std::string end_of_links(const fs::View& view, std::string path) {
@@ -127,10 +140,10 @@ Release release_of_base(const fs::View& view, const Environment& environment) {
     return Release(fs::name_of(path).substr(kPackage.size()));
   }
   for (const char* flags : {"", "t", "m"}) {
-    if (const auto text =
-            view.read(fs::join_path(base, "include/python" + short_release + flags + "/patchlevel.h"),
-                      std::size_t{64} << 10)) {
-      return release_after(*text, "PY_VERSION");
+    const std::string header =
+        fs::join_path(base, "include/python" + short_release + flags + "/patchlevel.h");
+    if (Release release = fs::release_in_file(view, header, "PY_VERSION", std::size_t{64} << 10)) {
+      return release;
     }
   }
   return {};
@@ -252,8 +265,9 @@ Environment read_environment(const fs::View& view, const std::string& path, cons
   }
   const std::string configuration = fs::join_path(environment.prefix, "pyvenv.cfg");
   const bool is_venv = view.is_file(configuration);
-  const Variables venv = read_configuration(view, configuration);
-  note_if_denied(view.read(configuration), configuration, environment);
+  const auto settings = fs::read_excerpt(view, configuration, "venv-settings", used_settings);
+  const Variables venv = settings ? settings_in(*settings) : Variables();
+  note_if_denied(settings, configuration, environment);
   environment.python = find_python_release(view, environment, venv);
   find_abi_flags(view, environment);
 

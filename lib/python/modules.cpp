@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
-#include "fs/summary.hpp"
 #include "python/find_words.hpp"
 #include "python/import_lines.hpp"
 #include "python/syntax/encoding.hpp"
@@ -44,10 +44,10 @@ std::string outline_of(std::string bytes, ImportLines wanted) {
 
 /// What a snapshot holds of a source file. A stray triple quote can make the outline take prose for code, and
 /// then the prose stays, so that the replay sees the same.
-std::optional<std::string> abridge(const File& file) {
+IoResult<std::string> abridge(const File& file) {
   const IoResult<std::string> bytes = fs::read_range(file, 0, Modules::kMaxSourceSize);
   if (!bytes) {
-    return std::nullopt;
+    return bytes.error();
   }
   std::string code = syntax::without_prose(*bytes);
   const auto agree = [&](ImportLines wanted) {
@@ -61,11 +61,10 @@ IoResult<std::string> read_code(const fs::View& view, const std::string& path) {
   if (!file || (*file)->size() > Modules::kMaxSourceSize) {
     return file ? std::errc::file_too_large : file.error();
   }
-  // A snapshot of format 1 has the whole file.
-  const auto* recorded = dynamic_cast<const fs::SummarisedFile*>(file->get());
-  std::optional<std::string> code =
-      recorded != nullptr ? recorded->summary({"python-code", abridge}) : std::nullopt;
-  return code ? *std::move(code) : fs::read_range(**file, 0, Modules::kMaxSourceSize);
+  // Taking the prose out costs time, and only a snapshot gains by it.
+  const auto* recorded = dynamic_cast<const fs::SnapshotFile*>(file->get());
+  return recorded != nullptr ? recorded->excerpt({kSourceKind, abridge})
+                             : fs::read_range(**file, 0, Modules::kMaxSourceSize);
 }
 
 }  // namespace
@@ -244,6 +243,15 @@ Source Modules::read_source(const std::string& path, bool as_outline) const {
       source.problem = describe(text.error());
       return source;
     }
+    if (text->starts_with(kBrokenSourceMark)) {
+      source.problem = text->substr(kBrokenSourceMark.size());
+      return source;
+    }
+    if (coverage_ != nullptr) {
+      const auto is_line_end = [](char c) { return c == '\n' || c == '\r'; };
+      source.lines_run =
+          &coverage_->lines_of(view_.resolve(path)->status.id, std::ranges::count_if(*text, is_line_end) + 1);
+    }
     source.mentions_loading = !is_in_standard_library(path) && holds_in_code(*text, mentions_loading);
     if (path.ends_with(".pyx")) {
       text = outline_of(*std::move(text), ImportLines::unconditional);
@@ -306,7 +314,7 @@ const std::optional<EmbeddedImports>& Modules::imports_of_extension(const std::s
   return embedded_.get(path, [&]() -> std::optional<EmbeddedImports> {
     try {
       const auto file = view_.open(path);
-      return file ? embedded_imports(**file, module) : std::nullopt;
+      return file ? read_embedded_imports(**file, module) : std::nullopt;
     } catch (const Unrecorded&) {
       return std::nullopt;
     }

@@ -6,11 +6,19 @@
 #include <set>
 
 #include "fs/memo.hpp"
+#include "python/coverage.hpp"
 #include "python/embedded_imports.hpp"
 #include "python/environment.hpp"
 #include "python/syntax/tree.hpp"
 
 namespace elfcheck::python {
+
+/// The kind of the excerpt that holds a source file's code.
+inline constexpr const char* kSourceKind = "python-code";
+/// In that excerpt, it stands before the syntax error of a file whose text is not held. No source has a NUL.
+inline constexpr std::string_view kBrokenSourceMark{"\0broken: ", 9};
+/// In that excerpt, the name that stands for a value which is not held.
+inline constexpr std::string_view kWithheldName = "__withheld__";
 
 struct Source {
   std::string path;
@@ -21,6 +29,8 @@ struct Source {
   /// It names ctypes' or cffi's loaders, or the like.
   bool mentions_loading = false;
   bool is_unrecorded = false;
+  /// Null unless a snapshot is being taken.
+  Coverage::Lines* lines_run = nullptr;
 };
 
 struct FoundModule {
@@ -47,12 +57,15 @@ class Modules {
  public:
   static constexpr std::size_t kMaxSourceSize = std::size_t{16} << 20;
 
-  Modules(const fs::View& view, const Environment& environment) : view_(view), environment_(environment) {}
+  /// `coverage` may be null.
+  Modules(const fs::View& view, const Environment& environment, Coverage* coverage = nullptr)
+      : view_(view), environment_(environment), coverage_(coverage) {}
 
   /// Takes what `earlier` makes of a file, wherever both have the very same one. Call it before any question.
   void borrow_from(const Modules& earlier) { earlier_ = &earlier; }
 
   const Environment& environment() const { return environment_; }
+  Coverage* coverage() const { return coverage_; }
 
   std::optional<FoundModule> find(const std::vector<std::string>& folders, const std::string& name) const;
 
@@ -86,6 +99,7 @@ class Modules {
 
   const fs::View& view_;
   const Environment& environment_;
+  Coverage* coverage_;
   const Modules* earlier_ = nullptr;
   fs::Memo<std::string, std::optional<std::vector<DirectoryEntry>>, StringHash> listings_;
   fs::Memo<std::string, Source, StringHash> sources_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
 #include "python/recorded.hpp"
 
@@ -13,7 +14,26 @@ namespace {
 
 constexpr std::size_t kMaxPathFileSize = std::size_t{1} << 20;
 
+/// The lines of a .pth file that are not blank and not comments.
+std::string path_file_lines(std::string_view text) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kByteOrderMark)) {
+    text.remove_prefix(kByteOrderMark.size());
+  }
+  std::string kept;
+  for (const std::string_view line : split(text, "\r\n")) {
+    if (!line.starts_with('#') && !trim(line).empty()) {
+      kept.append(line).push_back('\n');
+    }
+  }
+  return kept;
+}
+
 }  // namespace
+
+bool is_code_line(std::string_view line) {
+  return line.starts_with("import ") || line.starts_with("import\t");
+}
 
 std::string library_folder_name(const Environment& environment) {
   return "python" + environment.python.text() + (contains(environment.abi_flags, "t") ? "t" : "");
@@ -129,7 +149,7 @@ void SiteBuilder::add_plain(const std::string& folder) {
 // Skipping them was a security fix that distributions backport, so the module's own text decides.
 bool SiteBuilder::reads_hidden_files() {
   if (!environment_.standard_folders.empty()) {
-    if (const auto text = view_.read(environment_.standard_folders.front() + "/site.py")) {
+    if (const auto text = fs::read_public(view_, environment_.standard_folders.front() + "/site.py")) {
       return !contains(*text, "not name.startswith(\".\")");
     }
   }
@@ -145,28 +165,26 @@ bool SiteBuilder::reads_hidden_files() {
 void SiteBuilder::read_entry_points(const std::string& file) {
   const std::string pth = file.substr(0, file.rfind('.')) + ".pth";
   std::erase_if(environment_.start_up_code, [&](const StartUpCode& line) { return line.file == pth; });
-  const auto text = view_.read(file, kMaxPathFileSize);
+  const auto text = fs::read_without_comments(view_, file, kMaxPathFileSize);
   for (const std::string_view line : trimmed_lines(text ? *text : std::string_view())) {
-    if (const auto parts = split(line, ":"); parts.size() == 2 && !line.starts_with('#')) {
+    if (const auto parts = split(line, ":"); parts.size() == 2) {
       environment_.start_up_code.push_back({file, fmt::format("import {0}; {0}.{1}()", parts[0], parts[1])});
     }
   }
 }
 
 void SiteBuilder::read_pth(const std::string& folder, const std::string& file) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  const auto text = view_.read(file, kMaxPathFileSize);
+  const auto text = fs::read_excerpt(view_, file, kPathFileKind, path_file_lines, kMaxPathFileSize);
   if (!text) {
     if (view_.exists(file)) {
       environment_.defects.push_back({file, describe(text.error())});
     }
     return;
   }
-  const std::size_t start = text->starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
-  for (const std::string_view line : split(std::string_view(*text).substr(start), "\r\n")) {
-    if (line.starts_with("import ") || line.starts_with("import\t")) {
+  for (const std::string_view line : split(*text, "\n")) {
+    if (is_code_line(line)) {
       environment_.start_up_code.push_back({file, std::string(line)});
-    } else if (!line.starts_with('#') && !trim(line).empty()) {
+    } else if (!line.empty()) {
       const std::string path = fs::join_path(folder, line.substr(0, line.find_last_not_of(" \t") + 1));
       if_recorded(environment_.assumptions, path + ", which was taken to be absent", [&] {
         if (view_.exists(path)) {

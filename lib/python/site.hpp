@@ -7,6 +7,12 @@
 
 namespace elfcheck::python {
 
+/// The kind of the excerpt that holds the lines of a .pth file.
+inline constexpr const char* kPathFileKind = "path-file";
+
+/// Whether `site` runs this line of a .pth file. Any other is a path.
+bool is_code_line(std::string_view line);
+
 /// Each call adds to the end of the environment's search path.
 class SiteBuilder {
  public:

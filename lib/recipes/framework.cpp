@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "fs/release_in_file.hpp"
 #include "support/text.hpp"
 
 namespace elfcheck::recipes {
@@ -12,11 +13,12 @@ namespace {
 Release release_in_file(const fs::View& view, const python::Environment& environment,
                         const std::string& pattern, const std::vector<std::string>& keys) {
   const std::string path = pattern.empty() ? "" : environment.find_file(view, pattern);
-  if (const auto text = view.read(path, std::size_t{1} << 20); text && !path.empty()) {
-    for (const std::string& key : keys) {
-      if (Release release = release_after(*text, key)) {
-        return release;
-      }
+  if (path.empty()) {
+    return {};
+  }
+  for (const std::string& key : keys) {
+    if (Release release = fs::release_in_file(view, path, key, std::size_t{1} << 20)) {
+      return release;
     }
   }
   return {};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
 #include "loader/installation.hpp"
 
@@ -25,7 +26,7 @@ class LibraryFinder {
   std::string find() const {
     std::string source;
     if (!environment_.standard_folders.empty()) {
-      if (auto text = view_.read(environment_.standard_folders.front() + "/ctypes/util.py")) {
+      if (auto text = fs::read_public(view_, environment_.standard_folders.front() + "/ctypes/util.py")) {
         source = *std::move(text);
       }
     }
@@ -199,11 +200,17 @@ class LibraryFinder {
   }
 
   std::string named_in_script(const std::string& script, const std::vector<std::string>& folders) const {
-    const auto text = view_.read(script, kMaxScriptSize);
-    for (const std::string_view word : split(text ? *text : std::string_view(), " \t\r\n(),")) {
-      if (!fs::name_of(word).starts_with(start_)) {
-        continue;
+    const auto own_words = [&](std::string_view text) {
+      std::string kept;
+      for (const std::string_view word : split(text, " \t\r\n(),")) {
+        if (fs::name_of(word).starts_with(start_)) {
+          kept.append(word).push_back('\n');
+        }
       }
+      return kept;
+    };
+    const auto words = fs::read_excerpt(view_, script, "names-of-" + start_, own_words, kMaxScriptSize);
+    for (const std::string_view word : trimmed_lines(words ? *words : std::string_view())) {
       for (const std::string& folder : folders) {
         if (std::string path = fs::join_path(folder, word); is_elf(path)) {
           return path;

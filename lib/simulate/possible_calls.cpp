@@ -118,6 +118,7 @@ void make(Run& run, const Step& step) {
     Event event = run.attempt(step);
     // Most are optional, and code tries names that lead to a linker's script or another machine's file.
     if (is_logged || (event.result.root != kNoObject && !event.result.succeeded)) {
+      event.is_possible_call = true;
       run.record(std::move(event));
     }
   } catch (const Unrecorded&) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
 #include "simulate/python_host.hpp"
 #include "simulate/sources.hpp"
@@ -44,6 +45,17 @@ std::string dispatch_failure(const Run& run, const recipes::Dispatcher& dispatch
     }
   }
   return message;
+}
+
+/// The names of libraries that stand in double quotes, with a slash between each two.
+std::string quoted_libraries(std::string_view text) {
+  std::vector<std::string> names;
+  for (const std::string_view word : split(text, "\"")) {
+    if (word.starts_with("lib") && is_library_name(word) && !contains(word, "/")) {
+      names.emplace_back(word);
+    }
+  }
+  return join(names, "/");
 }
 
 class RecipeSteps {
@@ -165,13 +177,12 @@ class RecipeSteps {
 
   bool run_step(const RecipeStep& step) {
     if (!step.names_in.empty()) {
-      const auto text = view_.read(environment_.find_file(view_, step.names_in), std::size_t{1} << 20);
+      const auto names = fs::read_excerpt(view_, environment_.find_file(view_, step.names_in),
+                                          "quoted-libraries", quoted_libraries, std::size_t{1} << 20);
       RecipeStep each = step;
-      for (const std::string_view word : split(text ? *text : std::string_view(), "\"")) {
-        if (word.starts_with("lib") && is_library_name(word) && !contains(word, "/")) {
-          each.open = {std::string(word)};
-          open(each);
-        }
+      for (const std::string_view name : split(names ? *names : std::string_view(), "/")) {
+        each.open = {std::string(name)};
+        open(each);
       }
       return true;
     }

@@ -67,6 +67,8 @@ struct Event {
   std::vector<std::string> missing_gpu_libraries;
   /// It comes after loading proper, when a library is first used.
   bool on_use = false;
+  /// It is a dlopen call that was found in machine code, and that may never be made.
+  bool is_possible_call = false;
   /// The Python source that asks for it, if any, and whether that names the library itself.
   python::Site site;
   bool is_named_in_source = false;

@@ -235,14 +235,14 @@ Snapshot decode_snapshot(archive::Stream& file, archive::Reading& reading) {
     throw Failure("not a snapshot");
   }
   const std::string version = first_line.substr(kSnapshotMagic.size(), 20);
-  if (version != kSnapshotVersion && version != "1") {
+  if (version.size() != 1 || version[0] < '1' || version[0] > '0' + kCurrentFormat) {
     throw Failure(fmt::format("a snapshot of format {}, and this release reads only formats 1 to {}", version,
-                              kSnapshotVersion));
+                              kCurrentFormat));
   }
   const auto unpacked = archive::decompressed(packed, reading.limits());
   archive::Cursor body(*unpacked);
   Snapshot snapshot = Reader(body, reading).read();
-  snapshot.is_earlier_format = version != kSnapshotVersion;
+  snapshot.format = version[0] - '0';
   return snapshot;
 }
 

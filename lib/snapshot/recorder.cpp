@@ -1,14 +1,40 @@
 #include "snapshot/recorder.hpp"
 
+#include <elf.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "fs/excerpt.hpp"
 #include "fs/memory.hpp"
 #include "fs/view.hpp"
 #include "support/failure.hpp"
 
 namespace elfcheck::snapshots {
-class Recorder::OpenFile final : public fs::SummarisedFile {
+namespace {
+
+// The loaders look this far into a file to tell that it is not ELF.
+constexpr std::uint64_t kProbedSize = EI_NIDENT + sizeof(Elf64_Half);
+
+bool is_elf(const File& file) {
+  const IoResult<std::string> magic = fs::read_range(file, 0, SELFMAG);
+  return magic && *magic == ELFMAG;
+}
+
+/// A replay needs to know only that the file is not ELF, which any filler shows.
+void replace_with_filler(RecordedFile& record) {
+  std::erase_if(record.ranges, [](const archive::Range& range) { return range.end() > kProbedSize; });
+  record.ranges = archive::coalesce(std::move(record.ranges));
+  std::string filler;
+  for (const archive::Range& range : record.ranges) {
+    filler.append(range.size, '?');
+  }
+  record.packed = fs::memory_file(std::move(filler));
+}
+
+}  // namespace
+
+class Recorder::OpenFile final : public fs::SnapshotFile {
  public:
   OpenFile(std::shared_ptr<const File> file, RecordedFile& record, std::mutex& mutex)
       : file_(std::move(file)), record_(record), mutex_(mutex) {}
@@ -32,6 +58,14 @@ class Recorder::OpenFile final : public fs::SummarisedFile {
     const std::lock_guard lock(mutex_);
     record_.summaries[summariser.kind] = made;
     return made;
+  }
+
+  /// Nor is what this reads.
+  IoResult<std::string> excerpt(const fs::Excerpt& wanted) const override {
+    IoResult<std::string> taken = fs::excerpt_of(*file_, wanted);
+    const std::lock_guard lock(mutex_);
+    record_.summaries[wanted.kind] = taken ? std::optional(*taken) : std::nullopt;
+    return taken;
   }
 
  private:
@@ -75,8 +109,24 @@ IoResult<std::shared_ptr<const File>> Recorder::open(const std::string& path) co
   }
   RecordedFile& record = snapshot_.files[found->id];
   record.size = (*file)->size();
-  paths_.try_emplace(found->id, path);
+  // The least of a file's names, so that it does not depend on which thread came first.
+  std::string& name = paths_.try_emplace(found->id, path).first->second;
+  name = std::min(name, path);
   return {std::make_shared<OpenFile>(*file, record, mutex_)};
+}
+
+std::vector<Recorder::TakenExcerpt> Recorder::excerpts() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<TakenExcerpt> taken;
+  for (const auto& [id, record] : snapshot_.files) {
+    for (const auto& [kind, text] : record.summaries) {
+      if (text) {
+        taken.push_back({paths_.at(id), id, kind, *text});
+      }
+    }
+  }
+  std::ranges::stable_sort(taken, {}, &TakenExcerpt::path);
+  return taken;
 }
 
 Snapshot Recorder::finish() const {
@@ -84,10 +134,14 @@ Snapshot Recorder::finish() const {
   Snapshot snapshot = snapshot_;
   for (auto& [id, record] : snapshot.files) {
     const std::string& path = paths_.at(id);
-    record.ranges = archive::coalesce(std::move(record.ranges));
     const auto file = original_->open(path);
-    std::optional<std::string> packed =
-        file && (*file)->size() == record.size ? archive::pack(**file, record.ranges) : std::nullopt;
+    const bool is_unchanged = file && (*file)->size() == record.size;
+    if (is_unchanged && (record.ranges.empty() || !is_elf(**file))) {
+      replace_with_filler(record);
+      continue;
+    }
+    record.ranges = archive::coalesce(std::move(record.ranges));
+    std::optional<std::string> packed = is_unchanged ? archive::pack(**file, record.ranges) : std::nullopt;
     if (!packed) {
       throw Failure(path + ": changed while the snapshot was taken");
     }

@@ -18,6 +18,15 @@ class Recorder final : public FileSystem {
   IoResult<std::vector<DirectoryEntry>> list(const std::string& path) const override;
   IoResult<std::shared_ptr<const File>> open(const std::string& path) const override;
 
+  struct TakenExcerpt {
+    std::string path;
+    FileId id;
+    std::string kind;
+    std::string_view text;
+  };
+  /// Those taken so far, and the summaries, ordered by path. The texts last until the next question.
+  std::vector<TakenExcerpt> excerpts() const;
+
   /// Call when the analysis has ended. Throws Failure if a file has changed since.
   Snapshot finish() const;
 

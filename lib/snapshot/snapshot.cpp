@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "fs/excerpt.hpp"
 #include "fs/path.hpp"
 #include "support/failure.hpp"
 
@@ -13,13 +14,13 @@ namespace {
                                   const std::string& what) {
   const std::string message =
       name + ": does not hold " + what + "; take it again with the options that are needed";
-  if (snapshot.is_earlier_format) {
+  if (snapshot.format == 1) {
     throw Unrecorded(message + ", and with a later release than " + snapshot.writer);
   }
   throw Unanswerable(message);
 }
 
-class ReplayedFile final : public fs::SummarisedFile {
+class ReplayedFile final : public fs::SnapshotFile {
  public:
   ReplayedFile(std::shared_ptr<const Snapshot> snapshot, const RecordedFile& record, std::string name,
                std::string path)
@@ -45,10 +46,24 @@ class ReplayedFile final : public fs::SummarisedFile {
 
   std::optional<std::string> summary(const fs::Summariser& summariser) const override {
     const auto found = record_.summaries.find(summariser.kind);
-    if (found == record_.summaries.end() && !snapshot_->is_earlier_format) {
+    if (found == record_.summaries.end() && snapshot_->format != 1) {
       fail_unrecorded(*snapshot_, name_, "all that is needed of " + path_);
     }
     return found != record_.summaries.end() ? found->second : std::nullopt;
+  }
+
+  IoResult<std::string> excerpt(const fs::Excerpt& wanted) const override {
+    const auto found = record_.summaries.find(wanted.kind);
+    if (found != record_.summaries.end() && found->second) {
+      return *found->second;
+    }
+    if (snapshot_->format < 3) {
+      return wanted.take(*this);
+    }
+    if (found == record_.summaries.end()) {
+      fail_unrecorded(*snapshot_, name_, "all that is needed of " + path_);
+    }
+    return std::errc::no_message_available;
   }
 
  private:

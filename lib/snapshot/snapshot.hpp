@@ -13,6 +13,9 @@
 
 namespace elfcheck::snapshots {
 
+/// Format 1 has no summaries. Formats 1 and 2 hold the bytes of text files, where format 3 holds excerpts.
+inline constexpr int kCurrentFormat = 3;
+
 struct RecordedFile {
   std::uint64_t size = 0;
   /// Coalesced, and end to end in `packed`.
@@ -23,14 +26,14 @@ struct RecordedFile {
   /// In format 1: all that the loader reads of this ELF file is here, so any other read may simply be
   /// refused.
   bool has_tables = false;
-  /// By kind. One without a value could not be made of the original either.
+  /// Summaries and excerpts, by kind. One without a value could not be made of the original either.
   std::map<std::string, std::optional<std::string>> summaries;
 };
 
 struct Snapshot {
   /// The release that wrote it.
   std::string writer;
-  bool is_earlier_format = false;
+  int format = kCurrentFormat;
   /// What was analysed and how, each a keyword and its values. They mean nothing to this part.
   std::vector<std::vector<std::string>> settings;
 

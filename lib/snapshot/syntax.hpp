@@ -7,8 +7,6 @@
 namespace elfcheck::snapshots {
 
 inline constexpr std::string_view kSnapshotMagic = "elfcheck-snapshot ";
-/// Version 1 has the same records but for summaries.
-inline constexpr std::string_view kSnapshotVersion = "2";
 
 /// In the order of FileType.
 inline constexpr std::array<std::string_view, 4> kTypeNames = {"file", "folder", "link", "other"};

@@ -155,8 +155,7 @@ std::string compress(const std::string& text) {
 }  // namespace
 
 std::string encode_snapshot(const Snapshot& snapshot) {
-  return fmt::format("{}{}\n", kSnapshotMagic, snapshot.is_earlier_format ? "1" : kSnapshotVersion) +
-         compress(Writer(snapshot).write());
+  return fmt::format("{}{}\n", kSnapshotMagic, snapshot.format) + compress(Writer(snapshot).write());
 }
 
 }  // namespace elfcheck::snapshots

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <deque>
 #include <exception>
-#include <system_error>
 #include <thread>
-#include <vector>
 
 #include "support/failure.hpp"
+#include "support/stack.hpp"
 
 namespace elfcheck {
 namespace {
@@ -68,11 +68,11 @@ void Control::for_each(std::size_t count, const std::function<void(std::size_t)>
   };
 
   {
-    std::vector<std::jthread> threads;
+    std::deque<LargeStackThread> threads;
     for (std::size_t started = 1; started < std::min<std::size_t>(jobs_, count); ++started) {
       try {
         threads.emplace_back(drain);
-      } catch (const std::system_error&) {
+      } catch (const Shortage&) {
         break;  // Under a limit on threads, those that did start do the work.
       }
     }

@@ -25,6 +25,27 @@ class Unanswerable : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// What `look` gives, or `otherwise` if the target is a snapshot that does not hold the answer. For a
+/// question that earlier releases did not ask, and that decides which fix is safe to print but never a
+/// finding.
+template <typename T, typename Look>
+T if_known(const Look& look, T otherwise) {
+  try {
+    return look();
+  } catch (const Unrecorded&) {
+    return otherwise;
+  } catch (const Unanswerable&) {
+    return otherwise;
+  }
+}
+
+/// This machine has run out of file descriptors, memory or threads. That says nothing about the target, so it
+/// is not a Failure, which a handler could turn into a finding.
+class Shortage : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 /// The caller asked to stop. Not a Failure, so that no handler for damaged input swallows it.
 class Cancelled : public std::exception {
  public:

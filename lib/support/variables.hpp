@@ -3,13 +3,17 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 
 namespace elfcheck {
 
 using Variables = std::map<std::string, std::string>;
 
-/// Stands for a value that may be a secret, and so reaches neither a report nor a snapshot.
+/// In a snapshot, stands for a value that may be a secret and that the check did not need.
 inline constexpr const char* kWithheldValue = "(withheld)";
+
+/// Whether a value says too little to be a secret: nothing, a small number, or a word such as "true".
+bool is_switch(std::string_view value);
 
 /// Empty if it is not set.
 inline std::string value_of(const Variables& variables, const std::string& name) {

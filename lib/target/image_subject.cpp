@@ -10,6 +10,7 @@
 #include "cuda/container_runtime.hpp"
 #include "cuda/names.hpp"
 #include "fs/path.hpp"
+#include "image/build_step.hpp"
 #include "image/bundle.hpp"
 #include "image/entry_point.hpp"
 #include "image/user.hpp"
@@ -64,7 +65,8 @@ OpenedSystem open_image(const ArchiveInput& input, const Options& options, const
       return std::nullopt;
     }
     const image::LayerReference& layer = layers[change->layer];
-    return LayerChange{static_cast<int>(change->layer) + 1, layer.digest, layer.created_by, change->removed};
+    return LayerChange{static_cast<int>(change->layer) + 1, layer.digest,
+                       image::outline_of_step(layer.created_by, path), change->removed};
   };
   return system;
 }

@@ -6,6 +6,7 @@
 #include "fs/host.hpp"
 #include "fs/overlay.hpp"
 #include "fs/path.hpp"
+#include "fs/shortage.hpp"
 #include "support/failure.hpp"
 #include "support/release.hpp"
 #include "target/detect.hpp"
@@ -27,7 +28,9 @@ using Paths = std::vector<std::string>;
 /// The host, or the root that the options give: where the targets' own paths are looked up.
 OpenedSystem open_outer_system(const Options& options) {
   if (options.filesystem) {
-    return {.name = "/", .subject = {.files = options.filesystem, .place = Subject::Place::root}};
+    return {
+        .name = "/",
+        .subject = {.files = fs::throwing_on_shortage(options.filesystem), .place = Subject::Place::root}};
   }
   const fs::View host(fs::host_filesystem(), fs::host_working_directory());
   if (options.root.empty()) {

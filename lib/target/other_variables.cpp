@@ -9,12 +9,6 @@ namespace {
 
 std::string hash_of(const std::string& name) { return std::to_string(elf::gnu_hash(name)); }
 
-bool may_be_secret(const std::string& name, const std::string& value) {
-  return contains(value, "://") || any_glob_matches({"*auth*", "*cookie*", "*cred*", "*dsn*", "*key*",
-                                                     "*pass*", "*pwd*", "*secret*", "*session*", "*token*"},
-                                                    to_lower(name));
-}
-
 }  // namespace
 
 std::optional<std::string> OtherVariables::find(const std::string& name) const {
@@ -27,7 +21,16 @@ std::optional<std::string> OtherVariables::find(const std::string& name) const {
     return std::nullopt;
   }
   const std::lock_guard lock(mutex_);
-  return found_[name] = may_be_secret(name, entry->second) ? kWithheldValue : entry->second;
+  return found_[name] = entry->second;
+}
+
+std::shared_ptr<const OtherVariables> OtherVariables::with_values(
+    const std::function<std::string(const std::string& name, const std::string& value)>& replace) const {
+  Variables replaced;
+  for (const auto& [name, value] : values_) {
+    replaced[name] = replace(name, value);
+  }
+  return std::make_shared<OtherVariables>(std::move(replaced), unheld_);
 }
 
 Variables OtherVariables::found() const {

@@ -1,6 +1,8 @@
 // The variables that mean nothing to the loader or to Python, but that a package's source may ask for.
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -16,8 +18,10 @@ class OtherVariables {
   explicit OtherVariables(Variables values, std::vector<std::string> unheld = {})
       : values_(std::move(values)), unheld_(std::move(unheld)) {}
 
-  /// Gives kWithheldValue for one that looks like a secret.
   std::optional<std::string> find(const std::string& name) const;
+  /// The same names with other values, none of which has been found yet.
+  std::shared_ptr<const OtherVariables> with_values(
+      const std::function<std::string(const std::string& name, const std::string& value)>& replace) const;
   /// What `find` has given so far, which is all that a snapshot needs.
   Variables found() const;
   std::vector<std::string> hashes_of_the_rest() const;

@@ -6,6 +6,7 @@
 
 #include "archive/failure_context.hpp"
 #include "cuda/gpus.hpp"
+#include "image/build_step.hpp"
 #include "snapshot/format.hpp"
 #include "target/variables.hpp"
 
@@ -112,7 +113,7 @@ bool read_option(const Fields& fields, Options& options) {
   return true;
 }
 
-void read_setting(const Fields& fields, Subject& subject, Layers& layers) {
+void read_setting(const Fields& fields, Subject& subject, Fields& unheld, Layers& layers) {
   const auto is = [&](std::string_view keyword, std::size_t values) {
     return fields[0] == keyword && fields.size() == values + 1;
   };
@@ -133,13 +134,13 @@ void read_setting(const Fields& fields, Subject& subject, Layers& layers) {
   } else if (is("named", 0) && !subject.targets.empty()) {
     subject.targets.back().is_named = true;
   } else if (fields[0] == "unheld") {
-    subject.other_variables =
-        std::make_shared<OtherVariables>(Variables(), Fields(fields.begin() + 1, fields.end()));
+    unheld.assign(fields.begin() + 1, fields.end());
   } else if (is("assumption", 1)) {
     subject.assumptions.push_back(fields[1]);
   } else if (is("layer", 5)) {
-    layers[fields[1]] = {static_cast<int>(snapshots::parse_number(fields[2])), fields[3], fields[4],
-                         fields[5] == "removed"};
+    // Formats 1 and 2 hold the whole build step.
+    layers[fields[1]] = {static_cast<int>(snapshots::parse_number(fields[2])), fields[3],
+                         image::outline_of_step(fields[4], fields[1]), fields[5] == "removed"};
   } else {
     throw Failure("an unknown setting: " + fields[0]);
   }
@@ -159,6 +160,15 @@ void take_fields_from_variables(Subject& subject) {
       take(std::string(name) + std::to_string(i + 1), subject.targets[i].*field);
     }
   }
+}
+
+/// A snapshot has one list of variables. A live subject keeps those apart that only Python source asks for.
+void set_other_variables_apart(Subject& subject, Fields unheld) {
+  Variables others = subject.variables;
+  const auto matters = [&](const auto& variable) { return matters_at(subject.place, variable.first); };
+  std::erase_if(others, matters);
+  std::erase_if(subject.variables, std::not_fn(matters));
+  subject.other_variables = std::make_shared<OtherVariables>(std::move(others), std::move(unheld));
 }
 
 void fill_defaults(Options& options, Options recorded) {
@@ -225,20 +235,26 @@ Settings settings_of(const RecordedTarget& recorded, const Layers& layers) {
     settings.push_back({"layer", path, std::to_string(change.layer), change.digest, change.created_by,
                         change.removed ? "removed" : "written"});
   }
+  if (recorded.has_cut_source) {
+    settings.push_back({"cut-source"});
+  }
   add_options(settings, recorded.options);
   return settings;
 }
 
 RecordedTarget read_settings(const std::shared_ptr<const snapshots::Snapshot>& snapshot,
                              const std::string& name) {
-  RecordedTarget recorded{.is_format_1 = snapshot->is_earlier_format};
+  RecordedTarget recorded{.is_format_1 = snapshot->format == 1};
   const auto layers = std::make_shared<Layers>();
+  std::map<Question, Fields> unheld;
   Question question = Question::plain;
   for (const Fields& fields : snapshot->settings) {
     if (fields[0] == "question" && fields.size() == 2) {
       question = parse_name<Question>(kQuestions, fields[1]);
+    } else if (fields == Fields{"cut-source"}) {
+      recorded.has_cut_source = true;
     } else if (!read_option(fields, recorded.options)) {
-      read_setting(fields, recorded.subjects[question], *layers);
+      read_setting(fields, recorded.subjects[question], unheld[question], *layers);
     }
   }
   if (recorded.subjects.empty()) {
@@ -250,6 +266,7 @@ RecordedTarget read_settings(const std::shared_ptr<const snapshots::Snapshot>& s
     subject.files = files;
     subject.snapshot = name;
     take_fields_from_variables(subject);
+    set_other_variables_apart(subject, unheld[entry.first]);
     if (subject.place == Subject::Place::image) {
       subject.layer_of = [layers](const std::string& path) {
         const auto found = layers->find(path);
@@ -296,6 +313,12 @@ Subject replayed_subject(const RecordedTarget& recorded, Options& options) {
     }
     Subject subject = found->second;
     apply_overrides(subject.variables, options);
+    if (recorded.has_cut_source && subject.variables != found->second.variables) {
+      subject.assumptions.emplace_back(
+          "The snapshot holds only the parts of the user's own source that were needed when it was taken. "
+          "With "
+          "another search path or preload, that source may load other libraries than are shown.");
+    }
     return subject;
   });
 }

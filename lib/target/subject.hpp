@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "elfcheck/filesystem.hpp"
+#include "python/coverage.hpp"
 #include "support/variables.hpp"
 #include "target/other_variables.hpp"
 
@@ -48,7 +49,7 @@ struct LayerChange {
   /// Counted from 1.
   int layer = 0;
   std::string digest;
-  /// The build step, as the image's history gives it.
+  /// The outline of its build step.
   std::string created_by;
   bool removed = false;
 };
@@ -87,6 +88,8 @@ struct Subject {
   std::vector<std::string> assumptions;
   /// For an image. Takes a resolved path, which need not exist any more.
   std::function<std::optional<LayerChange>(const std::string& real_path)> layer_of;
+  /// Set while a snapshot is taken.
+  std::shared_ptr<python::Coverage> coverage;
 
   std::string variable(const std::string& name) const { return value_of(variables, name); }
   std::optional<std::string> find_variable(const std::string& name) const {

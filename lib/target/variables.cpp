@@ -31,6 +31,11 @@ bool is_used_variable(std::string_view name) {
   return std::ranges::count(kUsed, name) != 0 || std::ranges::count(cuda::kToolkitVariables, name) != 0;
 }
 
+bool matters_at(Subject::Place place, std::string_view name) {
+  return is_used_variable(name) || (place == Subject::Place::image &&
+                                    (cuda::instructs_runtime(name) || name == cuda::kApptainerVariable));
+}
+
 void apply_overrides(Variables& variables, const Options& options) {
   override_with(variables, "LD_LIBRARY_PATH", options.library_path);
   override_with(variables, "LD_PRELOAD", options.preload);
@@ -39,8 +44,7 @@ void apply_overrides(Variables& variables, const Options& options) {
 Variables used_variables(const Variables& inherited, Subject::Place place, const Options& options) {
   Variables used;
   for (const auto& [name, value] : inherited) {
-    if (is_used_variable(name) || (place == Subject::Place::image &&
-                                   (cuda::instructs_runtime(name) || name == cuda::kApptainerVariable))) {
+    if (matters_at(place, name)) {
       used.emplace(name, value);
     }
   }

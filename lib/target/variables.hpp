@@ -1,4 +1,4 @@
-// The variables that an analysis uses. No other reaches a Subject, so none can reach a report or a snapshot.
+// The variables that an analysis uses. Any other may be a secret, and is kept apart from them.
 #pragma once
 
 #include <string>
@@ -11,6 +11,9 @@ namespace elfcheck::target {
 
 /// Whether a Subject has this variable if its processes do. Of any other, nothing is known.
 bool is_used_variable(std::string_view name);
+
+/// The same, or it instructs the runtime that starts an image.
+bool matters_at(Subject::Place place, std::string_view name);
 
 /// Applies --library-path and --preload.
 void apply_overrides(Variables& variables, const Options& options);

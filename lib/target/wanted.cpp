@@ -39,6 +39,7 @@ archive::Wanted wanted_by(const recipes::Recipes& recipes) {
                            "*.dist-info/RECORD",
                            "*.dist-info/INSTALLER",
                            "*.dist-info/WHEEL",
+                           "*.dist-info/direct_url.json",
                            "*.egg-info/PKG-INFO",
                            "*.pth",
                            "*-packages/*.start",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "fs/memory.hpp"
 #include "fs/path.hpp"
 #include "fs/view.hpp"
 #include "support/failure.hpp"
@@ -40,6 +41,11 @@ Wheel read_wheel(const File& zip, archive::Reading& reading) {
       wheel.tags.emplace_back(trim(line.substr(kField.size())));
     }
   }
+  // An installer notes that the wheel came from a file, which keeps a fix from asking an index for its name.
+  const std::string note = fs::join_path(fs::parent_of(metadata->path), "direct_url.json");
+  wheel.entries.push_back(*metadata);
+  wheel.entries.back().path = note;
+  wheel.entries.back().contents.file = fs::memory_file(R"({"url": "", "archive_info": {}})");
   return wheel;
 }
 

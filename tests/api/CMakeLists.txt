@@ -1,2 +1,2 @@
-elfcheck_add_test(api_test api_test.cpp c_api_test.cpp session_test.cpp)
-target_link_libraries(api_test PRIVATE elfcheck_loader_harness)
+elfcheck_add_test(api_test api_test.cpp c_api_test.cpp random_reports_test.cpp session_test.cpp)
+target_link_libraries(api_test PRIVATE elfcheck_loader_harness elfcheck_test_archives)

@@ -146,8 +146,9 @@ TEST(Spool, SpillsToAFileThatHasNoName) {
 TEST(Spool, NeedsItsFolderOnlyOnceMemoryIsFull) {
   Spool spool("/no/such/folder", {.kept_in_memory = 4});
   EXPECT_EQ(spool.keep("abc")->size(), 3U);
-  EXPECT_EQ(failure_of([&] { spool.keep("abc"); }),
-            "cannot write a scratch file in /no/such/folder: No such file or directory");
+  EXPECT_THAT([&] { spool.keep("abc"); },
+              testing::ThrowsMessage<Shortage>(testing::StrEq(
+                  "cannot write a scratch file in /no/such/folder: No such file or directory")));
 }
 
 }  // namespace

@@ -118,7 +118,8 @@ def test_a_conda_package_that_was_removed_by_force(tmp_path, venv):
     write(venv.prefix / "conda-meta/shapes-2.1-py_0.json", json.dumps(record))
     write(venv.prefix / "conda-meta/history", "# cmd: /opt/bin/mamba remove --force geos\n")
     [error] = report(venv.prefix)["findings"]
-    assert commands(error) == [f"mamba install -y -p {venv.prefix} -c conda-forge 'geos >=3.14,<3.15.0a0'"]
+    channel = "https://example.invalid/conda-forge"
+    assert commands(error) == [f"mamba install -y -p {venv.prefix} -c {channel} 'geos >=3.14,<3.15.0a0'"]
 
 
 @pytest.mark.parametrize(
@@ -139,8 +140,11 @@ def test_the_wheel_of_an_nvidia_library(tmp_path, venv, soname, wheel, folder):
 @pytest.mark.parametrize(
     ("release", "command"),
     [
-        ('ID=debian\nVERSION_ID="12"', "apt-get install -y libgl1 libglib2.0-0"),
-        ('ID=ubuntu\r\nID_LIKE=debian\r\nVERSION_ID="24.04"', "apt-get install -y libgl1 libglib2.0-0t64"),
+        ('ID=debian\nVERSION_ID="12"', "apt-get install -y --no-remove libgl1 libglib2.0-0"),
+        (
+            'ID=ubuntu\r\nID_LIKE=debian\r\nVERSION_ID="24.04"',
+            "apt-get install -y --no-remove libgl1 libglib2.0-0t64",
+        ),
         (
             "ID=rocky\nID_LIKE='rhel centos fedora'\nVERSION_ID=9",
             "dnf install -y 'libGL.so.1()(64bit)' 'libglib-2.0.so.0()(64bit)'",
@@ -162,7 +166,7 @@ def test_the_line_has_what_source_would_miss_next(venv):
         "import ctypes\nctypes.CDLL('libspandsp.so.2')\nctypes.CDLL('libmpdclient.so.2')\n",
     )
     [error] = report(venv.prefix)["findings"]
-    assert commands(error) == ["apt-get update && apt-get install -y libspandsp2 libmpdclient2"]
+    assert commands(error) == ["apt-get update && apt-get install -y --no-remove libspandsp2 libmpdclient2"]
 
 
 def test_a_cuda_library_from_outside_is_a_note(tmp_path, venv):
@@ -231,9 +235,9 @@ def test_a_dead_line_in_the_preload_file(root, others):
     [fix] = report("--root", root, "/app").only("preload-ignored")["fixes"]
     assert fix["verified"]
     if others:
-        assert fix["command"].endswith(f" > {preloads}")
+        assert fix["command"].endswith(f" {preloads}")
         assert run(["sh", "-c", fix["command"]]).returncode == 0
-        assert preloads.read_text() == others
+        assert preloads.read_text() == others + "\n"
     else:
         paste_for_root(fix["command"], root)
     assert run_in_root(root, "/app").stderr == ""

@@ -1,11 +1,11 @@
 """Whatever a snapshot is asked, it answers as its target does or refuses."""
 
 import random
-import subprocess
 from collections import Counter
 
 import pytest
 from cli import elfcheck
+from markers import held_by
 from set_ups import FORMS, SetUp, as_packages
 from standins import library
 
@@ -55,11 +55,6 @@ def test_a_replay_is_equal_or_refused(tmp_path, built, venv, form):
     assert outcomes[False] > outcomes[True], outcomes
 
 
-def held_by(snapshot):
-    frame = snapshot.read_bytes().partition(b"\n")[2]
-    return subprocess.run(["zstd", "-d"], input=frame, capture_output=True, check=True).stdout
-
-
 def test_it_holds_no_code_data_or_private_names(tmp_path):
     source = """void *dlopen(const char *, int); char data[3][9000] = {"", "trade secret"};
         static void hidden_name(void) { dlopen("libasked.so", 2); } void (*kept)(void) = hidden_name;"""
@@ -96,6 +91,7 @@ def test_prose_that_looks_like_code_gives_the_same_in_a_replay(tmp_path, venv):
     (venv.site / "odd").mkdir()
     (venv.site / "odd/__init__.py").write_text('# """\n"""\nimport odd._native\n"""\n')
     (venv.site / "odd/_native.py").write_text('import ctypes\nctypes.CDLL("libasked.so")\n')
+    venv.record("odd", "1.0", "odd")
     assert elfcheck("snapshot", venv.site, "-o", tmp_path / "taken").returncode == 0
     assert b"import odd._native" in held_by(tmp_path / "taken")
     assert (

@@ -30,7 +30,9 @@ def test_a_copy_that_ends_one_error_of_two_is_a_partial_fix(tmp_path, venv):
     assert preload["env"] == {"LD_PRELOAD": str(system)}
     assert "uninstall nvidia-nccl-cu13" in removal["command"]
     text = elfcheck(venv.prefix, env=env).stdout
-    assert (text.count("(partial)"), text.count("(verified)")) == (1, 0)
+    # The report leads with the change of packages, which is not known to fail.
+    assert (text.count("(partial)"), text.count("(verified)")) == (0, 0)
+    assert "pip install --upgrade nvidia-nccl-cu13" in text
     for fix in (preload, removal):
         assert "libtorch_cuda.so" in fix["leaves"]
         real = run_after(fix, venv.command("import torch"), env)

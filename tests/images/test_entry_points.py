@@ -154,9 +154,18 @@ def test_a_library_that_the_user_cannot_read(as_user, app, tmp_path):
 
     [error] = elfcheck(as_user.layout).findings("error")
     assert error["loader_message"] == as_user.start().stderr.strip()
-    print(error)
     assert error["fixes"][0]["verified"]
     assert "chmod a+r" in error["fixes"][0]["command"]
+
+
+def test_no_fix_opens_a_home_folder(as_user, app):
+    as_user.add(app / "bin", "/opt/app/bin")
+    as_user.add(app / "lib/libown.so.1", "/root/lib/libown.so.1")
+    as_user.configure([APP], "LD_LIBRARY_PATH=/root/lib")
+
+    [error] = elfcheck(as_user.layout).findings("error")
+    assert [fix for fix in error["fixes"] if "chmod" in fix["command"]] == []
+    assert "home folder /root" in error["rejected_fixes"][0]["reason"]
 
 
 def test_gosu_changes_who_reads(image, app, tmp_path):

@@ -5,7 +5,7 @@ import subprocess
 
 import downloads
 import pytest
-from cli import partial, report, verified
+from cli import elfcheck, partial, report, verified
 from oracle import prove_fixes, run, run_after
 from standins import driver_for, nvidia_library
 
@@ -32,9 +32,13 @@ def judge_cudnn_clash(prefix, library_path, training):
     return error
 
 
-def test_cudnn_8_9_7_over_torchs_8_9_2(torch_2_2, training):
+def test_cudnn_8_9_7_over_torchs_8_9_2(tmp_path, torch_2_2, training):
     with downloads.conda("cudnn=8.9.7.29=hbc23b4c_3") as cudnn, downloads.scratch_copy(torch_2_2) as prefix:
         error = judge_cudnn_clash(prefix, f"{cudnn}/lib", training)
+        env = {"LD_LIBRARY_PATH": f"{cudnn}/lib"}
+        assert elfcheck("snapshot", prefix, "-o", tmp_path / "taken", env=env).returncode == 0
+    assert report(tmp_path / "taken").of("error") == [error]
+    assert len(verified(error)) == 3
     assert error["symbol"].startswith("_ZN5cudnn3cnn34layerNormFwd_execute_internal_impl")
     assert "pip uninstall nvidia-cudnn-cu12" in verified(error)[-1]["command"]
 

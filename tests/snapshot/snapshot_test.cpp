@@ -2,6 +2,7 @@
 
 #include "archive/archives.hpp"
 #include "elf/store.hpp"
+#include "fs/excerpt.hpp"
 #include "fs/memory.hpp"
 #include "fs/view.hpp"
 #include "snapshot/format.hpp"
@@ -38,10 +39,11 @@ TEST_F(Snapshot, AnswersAsTheOriginalDidWhateverTheNames) {
   files->add_file(odd, "line\nend\n");
   files->add_file("/empty", "");
   files->add_symlink("/link", odd);
-  ASSERT_TRUE(home.read("/link") && home.read("/empty") && home.list("/a b") && !home.exists("/absent"));
+  ASSERT_TRUE(fs::read_public(home, "/link") && fs::read_public(home, "/empty") && home.list("/a b") &&
+              !home.exists("/absent"));
   const fs::View away = replayed();
-  EXPECT_EQ(*away.read("/link"), "line\nend\n");
-  EXPECT_EQ(*away.read("/empty"), "");
+  EXPECT_EQ(*fs::read_public(away, "/link"), "line\nend\n");
+  EXPECT_EQ(*fs::read_public(away, "/empty"), "");
   EXPECT_EQ(away.list("/a b")->at(0).name, "100%\n\xff");
   EXPECT_FALSE(away.exists("/absent"));
   EXPECT_FALSE(away.exists("/a b/not listed"));
@@ -51,8 +53,8 @@ TEST_F(Snapshot, OpensAFileThroughAnyOfItsHardLinks) {
   const auto file = fs::memory_file("shared");
   files->add_file("/a", file);
   files->add_file("/b", file);
-  ASSERT_TRUE(home.read("/a") && home.exists("/b"));
-  EXPECT_EQ(*replayed().read("/b"), "shared");
+  ASSERT_TRUE(fs::read_public(home, "/a") && home.exists("/b"));
+  EXPECT_EQ(*fs::read_public(replayed(), "/b"), "shared");
 }
 
 TEST_F(Snapshot, NeverGuessesAtWhatWasNotAsked) {
@@ -65,6 +67,21 @@ TEST_F(Snapshot, NeverGuessesAtWhatWasNotAsked) {
               ThrowsMessage<Unanswerable>(HasSubstr("all that is needed of /text")));
 }
 
+TEST_F(Snapshot, HoldsAnExcerptOfATextFileAndNoneOfItsBytes) {
+  files->add_file("/settings", "password=swordfish\nhome=/usr\n");
+  const auto home_line = [](const fs::View& view) {
+    return *fs::read_excerpt(view, "/settings", "home",
+                             [](std::string_view text) { return fs::lines_starting_with(text, {"home="}); });
+  };
+  ASSERT_TRUE(home.read("/settings") && home.read_start("/settings", 4));
+  ASSERT_EQ(home_line(home), "home=/usr\n");
+  const fs::View away = replayed();
+  EXPECT_EQ(home_line(away), "home=/usr\n");
+  EXPECT_EQ(*away.read_start("/settings", 4), "????");
+  EXPECT_THROW((void)away.read("/settings"), Unanswerable);
+  EXPECT_THROW((void)fs::read_public(away, "/settings"), Unanswerable);
+}
+
 TEST_F(Snapshot, HoldsTheTablesOfALibraryAndRefusesItsOtherBytes) {
   files->add_file("/lib.so", compile_library("char data[100000] = {1}; int f(void) { return 0; }"));
   ASSERT_NE(elf::Store().find(home, "/lib.so")->symbols().table.definition_of("f"), nullptr);
@@ -75,7 +92,7 @@ TEST_F(Snapshot, HoldsTheTablesOfALibraryAndRefusesItsOtherBytes) {
 
 TEST_F(Snapshot, NoTruncatedOrAlteredFileIsAccepted) {
   files->add_file("/text", "some contents");
-  ASSERT_TRUE(home.read("/text"));
+  ASSERT_TRUE(fs::read_public(home, "/text"));
   const std::string whole = encoded();
   for (std::size_t size = 0; size < whole.size(); ++size) {
     EXPECT_THROW(decode(whole.substr(0, size)), Failure) << size;
@@ -101,8 +118,8 @@ TEST(SnapshotFormat, NamesTheFaultyRecord) {
   EXPECT_EQ(refusal("link /a %4"), "record 1: a bad escape");
   EXPECT_EQ(refusal("status /a file x 0 1"), "record 1: expected a number");
   EXPECT_EQ(refusal(""), "record 1: not a record of this format");
-  EXPECT_EQ(failure_of([] { decode("elfcheck-snapshot 3\n"); }),
-            "a snapshot of format 3, and this release reads only formats 1 to 2");
+  EXPECT_EQ(failure_of([] { decode("elfcheck-snapshot 4\n"); }),
+            "a snapshot of format 4, and this release reads only formats 1 to 3");
 }
 
 }  // namespace

@@ -63,7 +63,7 @@ TEST_F(Targets, AnImageHasItsOwnSettingsAndNoneOfTheCallers) {
   EXPECT_THAT(subject.variables, Not(Contains(Key(testing::AnyOf("LD_PRELOAD", "NVIDIA_API_KEY")))));
   EXPECT_EQ(subject.targets.at(0).program_name, "./server");
   EXPECT_EQ(subject.layer_of("/app/later")->layer, 2);
-  EXPECT_EQ(subject.layer_of("/app/later")->created_by, "RUN step 2");
+  EXPECT_EQ(subject.layer_of("/app/later")->created_by, "RUN");
 }
 
 TEST_F(Targets, TakesSkopeosPrefixesWithATag) {

@@ -88,6 +88,8 @@ void declare_options(CLI::App& app, Arguments& arguments, RawValues& raw) {
       ->check(one_of({"error", "warning", "never"}));
   repeated("--ignore", "CODE[:GLOB]", options.ignore, "Leave such findings out");
   value("--baseline", "REPORT", options.baseline, "Accept the findings of this JSON report");
+  app.add_flag("--with-own-source", options.with_own_source,
+               "For snapshot: also keep the text of your own Python source");
   app.add_flag("--no-fixes", raw.no_fixes, "Do not search for fixes");
   value("--parser", "builtin|lief", raw.parser, "The ELF reader")->check(one_of({"builtin", "lief"}));
   value("-j,--jobs", "N", options.jobs, "Threads; the default is one for each core")

@@ -198,7 +198,9 @@ Value Interpreter::call(Value callee, Arguments arguments) {
   }
   if (const Native* native = as<Native>(callee)) {
     try {
-      return native->code(*this, arguments);
+      const Moment before = now_;
+      Value result = native->code(*this, arguments);
+      return std::ranges::any_of(arguments.positional, is_concealed) ? conceal(result, before) : result;
     } catch (const Unrecorded&) {
       note_unrecorded();
       return nullptr;

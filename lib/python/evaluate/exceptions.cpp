@@ -285,6 +285,9 @@ std::string Interpreter::describe_exception(Value exception) {
           ? ""
           : type->unit->globals->name;
   const Text* message = as<Text>(to_text(exception));
+  if (message != nullptr && message->shown != nullptr) {
+    message = message->shown;
+  }
   const std::string name = std::string(module) + (module.empty() ? "" : ".") + std::string(type->name);
   return message == nullptr || message->text.empty() ? name : name + ": " + std::string(message->text);
 }

@@ -30,6 +30,9 @@ Value Interpreter::look_up(std::string_view name) {
       return *value;
     }
   }
+  if (name == kWithheldName) {
+    return nullptr;
+  }
   constexpr std::array<std::string_view, 9> kGivenByPython{"__annotations__", "__builtins__", "__cached__",
                                                            "__class__",       "__debug__",    "__doc__",
                                                            "__loader__",      "__module__",   "__qualname__"};

@@ -64,6 +64,9 @@ class Interpreter {
   Space* space(Kind kind, std::string_view name = {}, Space* outer = nullptr);
   Value names_of(Space* space) { return make<NamesView>(Kind::names, space); }
   std::string_view keep(std::string_view text);
+  /// Has messages show … for a text, or for the texts in a sequence, that was made after `since`.
+  Value conceal(Value value, Moment since = 0);
+  static bool is_concealed(Value value);
 
   Truth truth_of(Value value);
   /// As str() or repr(). Never unknown, but it may be partial.

@@ -80,15 +80,31 @@ Value Interpreter::concatenate(const Values& texts, std::string_view separator, 
     is_partial = is_partial || piece == nullptr || piece->is_partial;
   }
   spend(joined.size() / 64);
-  return text(joined, kind, is_partial);
+  Text* whole = as<Text>(text(joined, kind, is_partial));
+  if (whole != nullptr && std::ranges::any_of(texts, is_concealed)) {
+    Values shown = texts;
+    for (Value& piece : shown) {
+      if (is_concealed(piece)) {
+        piece = text(as<Text>(piece)->shown->text, kind, true);
+      }
+    }
+    whole->shown = as<Text>(concatenate(shown, separator, kind));
+    conceal(whole);
+  }
+  return whole;
 }
 
 Value Interpreter::to_text(Value value, bool as_repr, int depth) {
   if (const Text* plain = as<Text>(value); plain != nullptr && value->kind == Kind::string) {
+    if (!as_repr) {
+      return value;
+    }
     const bool needs_escapes = plain->text.find_first_of("'\\\n") != std::string_view::npos;
-    return as_repr
-               ? text("'" + std::string(plain->text) + "'", Kind::string, plain->is_partial || needs_escapes)
-               : value;
+    Text* quoted = as<Text>(concatenate({text("'"), value, text("'")}));
+    if (quoted != nullptr && needs_escapes) {
+      quoted->is_partial = true;
+    }
+    return quoted;
   }
   if (is(value, Kind::none) || is(value, Kind::boolean)) {
     return text(value == none() ? "None" : *truth_of(value) ? "True" : "False");
@@ -133,7 +149,9 @@ Sequence* Interpreter::items_of(Value value) {
     is_exact = entries->is_exact;
   } else if (const std::optional<std::string_view> letters = text_of(value);
              letters && is(value, Kind::string) && letters->size() <= kMaxEntries && is_ascii(*letters)) {
-    std::ranges::transform(*letters, std::back_inserter(items), [&](const char& c) { return text({&c, 1}); });
+    std::ranges::transform(*letters, std::back_inserter(items), [&](const char& c) {
+      return is_concealed(value) ? conceal(text({&c, 1})) : text({&c, 1});
+    });
     is_exact = true;
   }
   Sequence* made = sequence(Kind::list, items);
@@ -262,9 +280,11 @@ Value Interpreter::slice(Value container, const Values& bounds) {
     // Python counts characters, so only a cut whose counted part is ASCII is sure to be in the right place.
     const bool from_end = integer_of(bounds[0]).value_or(-1) < 0 && integer_of(bounds[1]).value_or(-1) < 0;
     spend(letters->size() / 64);
-    return is_ascii(from_end ? letters->substr(ends[0] > 0 ? ends[0] : ends[1]) : *letters)
-               ? text(letters->substr(ends[0], ends[1] - ends[0]), container->kind)
-               : nullptr;
+    if (!is_ascii(from_end ? letters->substr(ends[0] > 0 ? ends[0] : ends[1]) : *letters)) {
+      return nullptr;
+    }
+    Value part = text(letters->substr(ends[0], ends[1] - ends[0]), container->kind);
+    return is_concealed(container) ? conceal(part) : part;
   }
   Sequence* part =
       sequence(container->kind, {items->items.begin() + ends[0], items->items.begin() + ends[1]});
@@ -327,7 +347,8 @@ Value Interpreter::operate(std::string_view symbol, Value left, Value right) {
     }
   }
   if (symbol == "%" && text_of(left)) {
-    return format_with_percent(*this, *text_of(left), right);
+    Value formatted = format_with_percent(*this, *text_of(left), right);
+    return is_concealed(left) ? conceal(formatted) : formatted;
   }
   if (const Text* piece = as<Text>(left) != nullptr ? as<Text>(left) : as<Text>(right);
       piece != nullptr && symbol == "+") {

@@ -76,6 +76,24 @@ Value Interpreter::text(std::string_view text, Kind kind, bool is_partial) {
                                                           : make<Text>(kind, keep(text), is_partial);
 }
 
+Value Interpreter::conceal(Value value, Moment since) {
+  const auto conceal_text = [&](Value item) {
+    if (Text* made = as<Text>(item); made != nullptr && made->born > since && made->shown == nullptr) {
+      made->shown = make<Text>(made->kind, "…", true);
+    }
+  };
+  conceal_text(value);
+  if (const Sequence* made = as<Sequence>(value); made != nullptr && made->born > since) {
+    std::ranges::for_each(made->items, conceal_text);
+  }
+  return value;
+}
+
+bool Interpreter::is_concealed(Value value) {
+  const Text* text = as<Text>(value);
+  return text != nullptr && text->shown != nullptr;
+}
+
 Sequence* Interpreter::sequence(Kind kind, const Values& items) {
   const std::size_t count = steps_ > kMaxSteps ? 0 : std::min(items.size(), kMaxItems);
   spend(count);

@@ -8,6 +8,12 @@ namespace {
 
 constexpr std::size_t kMaxRounds = 2000;
 
+void note_line_run(const Source* source, std::uint32_t line) {
+  if (source != nullptr && source->lines_run != nullptr && line < source->lines_run->size()) {
+    (*source->lines_run)[line].store(true, std::memory_order_relaxed);
+  }
+}
+
 }  // namespace
 
 void Interpreter::bind_name(std::string_view name, std::optional<Value> value) {
@@ -236,7 +242,10 @@ void Interpreter::execute(const Node* statement) {
   }
   const Node& node = *statement;
   const Scoped depth(depth_, depth_ + 1);
-  frame_->line = node.kind == Syntax::block ? frame_->line : node.line;
+  if (node.kind != Syntax::block) {
+    frame_->line = node.line;
+    note_line_run(frame_->unit->source, node.line);
+  }
   switch (node.kind) {
     case Syntax::block:
       for (auto next = node.children.begin(); is_alive_ && next != node.children.end(); ++next) {

@@ -19,6 +19,12 @@ Value text_or_none(Interpreter& python, const std::string& text) {
   return text.empty() ? python.none() : python.text(text);
 }
 
+void note_name(Interpreter& python, std::string_view name) {
+  if (Coverage* coverage = python.modules().coverage()) {
+    coverage->add_name(name);
+  }
+}
+
 /// Runs `Code` on the first argument's path, if that is known.
 template <auto Code>
 Value on_path(Interpreter& python, const Arguments& arguments) {
@@ -105,10 +111,13 @@ Value variable(Interpreter& python, const std::string& name, const Arguments& ar
     return nullptr;
   }
   if (known->names.find(name) == nullptr) {
+    note_name(python, name);
     const std::optional<std::string> value = python.host().variable(name);
-    known->names.set(python.keep(name), !value                     ? python.none()
-                                        : *value == kWithheldValue ? nullptr
-                                                                   : python.text(*value));
+    Value bound = python.none();
+    if (value) {
+      bound = *value == kWithheldValue ? nullptr : python.text(*value);
+    }
+    known->names.set(python.keep(name), value && !is_switch(*value) ? python.conceal(bound) : bound);
   }
   return *known->names.find(name);
 }
@@ -189,6 +198,9 @@ Value find_symbol(Interpreter& python, const Arguments& arguments) {
   python.spend(kStepsForAFile);
   const Answer answer = python.host().find_symbol(static_cast<Handle>(*handle - 1),
                                                   std::string(*text_of(arguments[1])), python.site());
+  if (!answer.failure) {
+    note_name(python, *text_of(arguments[1]));
+  }
   // A search that finds nothing gives None, which CDLL takes for the program itself.
   return python.raise_for(answer, "AttributeError", answer.text, *handle == 1) || !answer.is_certain
              ? nullptr

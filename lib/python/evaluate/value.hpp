@@ -62,6 +62,8 @@ struct Text : Object {
   std::string_view text;
   /// It has … for pieces that are not known, so it is good only for a message.
   bool is_partial = false;
+  /// Set if it comes from an environment variable, which may be a secret: what a message shows in its place.
+  const Text* shown = nullptr;
 };
 
 struct Sequence : Object {

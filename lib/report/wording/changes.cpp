@@ -58,6 +58,8 @@ std::string describe_change(const fixes::Change& change) {
   return "Rebuild the system's library cache, as root.";
 }
 
+}  // namespace
+
 std::string describe_obstacle(const Obstacle& obstacle, const char* how_it_fails) {
   switch (obstacle.kind) {
     case Obstacle::Kind::fault: {
@@ -74,13 +76,36 @@ std::string describe_obstacle(const Obstacle& obstacle, const char* how_it_fails
     case Obstacle::Kind::older:
       return fmt::format("{} is release {}, older than the wheel's {}", obstacle.path,
                          obstacle.releases.object.text(), obstacle.releases.provider.text());
+    case Obstacle::Kind::other_environment:
+      return "It would change " + obstacle.path + ", an environment that was not named as a target";
+    case Obstacle::Kind::takes_over:
+      return fmt::format("{} would replace the C library's {} in every program", obstacle.path,
+                         obstacle.name);
+    case Obstacle::Kind::stops_other_programs:
+      return "Other programs would not start with " + obstacle.path + " preloaded";
+    case Obstacle::Kind::other_c_library:
+      return "Every program would then load " + obstacle.path + ", which does not belong to its loader";
+    case Obstacle::Kind::shared_folder:
+      return "Any user can put libraries into " + obstacle.path;
+    case Obstacle::Kind::opens_home:
+      return "It would open the home folder " + obstacle.path + " to every user";
+    case Obstacle::Kind::file_in_use:
+      return obstacle.path + " belongs to a package, or is needed for linking";
+    case Obstacle::Kind::removes_too_much:
+      return fmt::format("It would also remove {}, which is no file of {}", obstacle.path, obstacle.name);
     case Obstacle::Kind::not_analysed:
       break;
   }
   return obstacle.name;
 }
 
-}  // namespace
+std::string describe_what_is_left(const Attempt& attempt) {
+  if (!attempt.obstacle) {
+    return {};
+  }
+  return describe_obstacle(*attempt.obstacle,
+                           attempt.obstacle->fault->ends_scenario() ? "still fails" : "may still fail");
+}
 
 std::string commands_heading(const Subject& subject) {
   std::vector<std::string> clauses;
@@ -158,10 +183,7 @@ void FixWriter::add_fixes(const causes::Cause& cause, const std::vector<Attempt>
     }
     Fix& fix = found.emplace_back(fix_for(*attempt.change));
     fix.verified = is_verified;
-    if (attempt.obstacle) {
-      fix.leaves = describe_obstacle(
-          *attempt.obstacle, attempt.obstacle->fault->ends_scenario() ? "still fails" : "may still fail");
-    }
+    fix.leaves = describe_what_is_left(attempt);
   }
   if (fault.shown_as == Code::import_order && !other_order_loads) {
     finding.evidence.emplace_back("The other order fails too.");

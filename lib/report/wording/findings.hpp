@@ -40,6 +40,11 @@ class FixWriter {
   std::map<const fixes::Change*, Fix> written_;
 };
 
+/// `how_it_fails` follows the scenario's name, if the obstacle is a fault.
+std::string describe_obstacle(const fixes::Obstacle& obstacle, const char* how_it_fails);
+/// For an attempt that was not rejected. Empty if nothing is left.
+std::string describe_what_is_left(const fixes::Attempt& attempt);
+
 /// Not marked as verified.
 Fix fix_of(const Facts& facts, const fixes::Change& change);
 JointFix joint_fix_of(const Facts& facts, const fixes::Joint& joint);

@@ -57,12 +57,15 @@ std::string describe_root(const causes::Family& family, const Report& report) {
   return "The target was not built for " + name;
 }
 
-/// Where no change could be tried: the command that most of the members have.
+/// Where no change will do: the command that most of the members have, partial fixes aside.
 void choose_advice(const causes::Family& family, const Report& report, Group& group) {
   StringMap<std::size_t> counts;
   for (const std::size_t member : family.members) {
     for (const Fix& fix : report.findings[member].fixes) {
-      if (const std::size_t count = fix.command.empty() ? 0 : ++counts[fix.command]; count > group.fix_ends) {
+      if (fix.command.empty() || !fix.leaves.empty()) {
+        continue;
+      }
+      if (const std::size_t count = ++counts[fix.command]; count > group.fix_ends) {
         group.fix = fix;
         group.fix_ends = count;
       }
@@ -70,25 +73,36 @@ void choose_advice(const causes::Family& family, const Report& report, Group& gr
   }
 }
 
+/// Null if the change is verified for each of the causes that it ends.
+const fixes::Attempt* partial_attempt_of(const fixes::Change& change, const std::vector<std::size_t>& ended,
+                                         const fixes::Fixes& fixes) {
+  for (const std::size_t cause : ended) {
+    for (const fixes::Attempt& attempt : fixes.by_cause[cause]) {
+      if (attempt.change.get() == &change && attempt.verdict == fixes::Attempt::Verdict::partial) {
+        return &attempt;
+      }
+    }
+  }
+  return nullptr;
+}
+
 Group group_of(const Facts& facts, const causes::Family& family, const fixes::Fixes& fixes,
                const Report& report) {
   Group group{describe_root(family, report)};
   const auto [change, ended] = fixes::best_change(fixes, family.members);
-  if (!change) {
+  const fixes::Attempt* partial = change ? partial_attempt_of(*change, ended, fixes) : nullptr;
+  const auto has_remedy = [&](std::size_t member) {
+    return member < fixes.remedies.size() && !fixes.remedies[member].empty();
+  };
+  // A partial fix is known to leave the scenario failing, which a change of packages may not.
+  if (!change || (partial != nullptr && std::ranges::any_of(family.members, has_remedy))) {
     choose_advice(family, report, group);
     return group;
   }
   group.fix = fix_of(facts, *change);
-  group.fix->verified = true;
+  group.fix->verified = partial == nullptr;
+  group.fix->leaves = partial != nullptr ? describe_what_is_left(*partial) : "";
   group.fix_ends = ended.size();
-  for (const std::size_t member : ended) {
-    for (const Fix& own : report.findings[member].fixes) {
-      if (own.description.starts_with(group.fix->description) && !own.verified) {
-        group.fix->verified = false;
-        group.fix->leaves = own.leaves;
-      }
-    }
-  }
   return group;
 }
 

@@ -118,7 +118,7 @@ void word_load_fault(const Facts& /*facts*/, const Fault& fault, Finding& findin
     finding.message += ". It loads, and fails when it calls one";
   } else if (fault.shown_as == Code::optional_module) {
     finding.message = "An optional module cannot load: " + finding.message;
-  } else if (fault.run->plan.then_possible_calls) {
+  } else if (load->event->is_possible_call) {
     const simulate::Step& step = load->event->step;
     finding.when = fmt::format("if {} opens {}", fault.run->name_of(step.caller), fs::name_of(step.names[0]));
     finding.message += ". It strikes " + finding.when;

@@ -122,6 +122,15 @@ std::vector<std::string> evidence_from_packages(const causes::Cause& cause) {
 }
 
 std::vector<Fix> fixes_for(const Facts& facts, const fixes::Remedy& remedy) {
+  if (remedy.harm) {
+    return {{describe_remedy(remedy) + " No command is given. " + describe_obstacle(*remedy.harm, "") + "."}};
+  }
+  if (remedy.change.lacks_source) {
+    return {
+        {describe_remedy(remedy) +
+         " No command is given, as this is not known to come from an index or channel. Use its own source: "
+         "a public package of that name may be a stranger's."}};
+  }
   std::vector<Fix> fixes{{describe_remedy(remedy), command_for(facts, remedy.change)}};
   if (facts.is_image() && !remedy.change.folders.empty()) {
     fixes.push_back({"After that, add its folder to LD_LIBRARY_PATH.",

@@ -27,6 +27,8 @@ class RealLoader {
 
   /// Replaces the files of the previous scenario.
   Description set_up(std::string_view text);
+  /// Adds a file to the current scenario.
+  void add_file(const std::string& path, std::string_view contents) { write(path, contents); }
   /// All that the program and the loader print.
   std::string run(const Description& description, const std::map<std::string, std::string>& more = {}) const;
 

@@ -9,6 +9,7 @@ complete -c elfcheck -l driver -x -d 'NVIDIA driver of the machine that will run
 complete -c elfcheck -l gpu -x -d 'GPU of that machine'
 complete -c elfcheck -l baseline -r -d 'Accept the findings of this JSON report'
 complete -c elfcheck -l cpu -xa 'x86-64-v2 x86-64-v3 x86-64-v4' -d 'CPU of that machine'
+complete -c elfcheck -l with-own-source -d 'Have a snapshot keep the text of your own source'
 complete -c elfcheck -l secure -d 'Load as for a set-user-ID program'
 complete -c elfcheck -l platform -xa 'linux/amd64 linux/arm64' -d 'Which platform of an image'
 complete -c elfcheck -l tag -x -d 'Which image of an archive'

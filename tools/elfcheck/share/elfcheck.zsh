@@ -11,6 +11,7 @@ _arguments -s \
   '*--gpu=[GPU of that machine]:GPU:' \
   '--baseline=[accept the findings of this JSON report]:report:_files' \
   '--cpu=[CPU of that machine]:level:(x86-64-v2 x86-64-v3 x86-64-v4)' \
+  '--with-own-source[have a snapshot keep the text of your own source]' \
   '--secure[load as for a set-user-ID program]' \
   '--platform=[which platform of an image]:platform:(linux/amd64 linux/arm64)' \
   '--tag=[which image of an archive]:tag:' \

@@ -34,6 +34,7 @@ class Options(TypedDict, total=False):
     gpus: Sequence[str]
     cpu: str
     secure: bool
+    with_own_source: bool
     platform: str
     tag: str
     all: bool

@@ -1,4 +1,4 @@
-#include "api/recording.hpp"
+#include "capture/likely_questions.hpp"
 
 #include <algorithm>
 #include <set>
@@ -7,7 +7,7 @@
 #include "inventory/inventory.hpp"
 #include "support/failure.hpp"
 
-namespace elfcheck::api {
+namespace elfcheck::capture {
 namespace {
 
 using target::Question;
@@ -152,19 +152,7 @@ void ask_each_import(Subject subject, const Options& options, const Facts& first
   const Control& control = first.control;
   target::apply_start(subject, options);
   const Facts facts = facts::gather(subject, options, control, &first);
-  std::vector<std::string> modules;
-  for (const Python& python : facts.contents->pythons) {
-    std::ranges::transform(python.packages.importable, std::back_inserter(modules), &python::Package::name);
-    // Packages without native code are not among those.
-    for (const std::string& folder : python.environment.site_folders) {
-      for (const char* pattern : {"*.py", "*/__init__.py"}) {
-        for (const std::string& path : facts.view().glob(folder, pattern)) {
-          const std::string inside = path.substr(folder.size() + 1);
-          add_once(modules, inside.substr(0, inside.find_first_of("./")));
-        }
-      }
-    }
-  }
+  const std::vector<std::string> modules = modules_to_import(facts);
   control.for_each(modules.size(), [&](std::size_t i) {
     Facts one = facts;
     one.imports = {modules[i]};
@@ -173,6 +161,33 @@ void ask_each_import(Subject subject, const Options& options, const Facts& first
 }
 
 }  // namespace
+
+std::vector<std::string> modules_to_import(const Facts& facts) {
+  std::set<std::string> modules;
+  for (const Python& python : facts.contents->pythons) {
+    std::vector<std::string> sites = python.environment.site_folders;
+    // Of the user's project, a snapshot of one script holds only the files that the script imports.
+    const bool has_all = python.checks_all_packages || facts.options.with_own_source;
+    std::erase_if(sites, [&](const std::string& site) {
+      return !has_all && has(python.environment.added_folders, site);
+    });
+    for (const python::Package& package : python.packages.importable) {
+      if (has_all || (!package.paths.empty() && has(sites, fs::parent_of(package.paths[0])))) {
+        modules.insert(package.name);
+      }
+    }
+    // Packages without native code are not among those.
+    for (const std::string& folder : sites) {
+      for (const char* pattern : {"*.py", "*/__init__.py"}) {
+        for (const std::string& path : facts.view().glob(folder, pattern)) {
+          const std::string inside = path.substr(folder.size() + 1);
+          modules.insert(inside.substr(0, inside.find_first_of("./")));
+        }
+      }
+    }
+  }
+  return {modules.begin(), modules.end()};
+}
 
 void ask_likely_questions(const target::RecordedTarget& recorded, const Facts& first) {
   // Whoever opens the snapshot may want the findings and the fixes that its maker left out.
@@ -207,4 +222,4 @@ void ask_likely_questions(const target::RecordedTarget& recorded, const Facts& f
   (void)own.files->list("/");
 }
 
-}  // namespace elfcheck::api
+}  // namespace elfcheck::capture
