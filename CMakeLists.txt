@@ -4,6 +4,7 @@ project(elfcheck VERSION 0.1.0 DESCRIPTION "Predicts dynamic loading errors offl
 option(ELFCHECK_WITH_LIEF "Build the LIEF reader, which `inspect` and `--parser lief` use" ON)
 option(ELFCHECK_BUILD_PROGRAM "Build the command-line program" ${PROJECT_IS_TOP_LEVEL})
 option(ELFCHECK_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(ELFCHECK_UNITY_BUILD "Compile each part of the library as one unit, which halves the first build" ON)
 option(ELFCHECK_WERROR "Treat compiler warnings as errors" OFF)
 set(ELFCHECK_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 set(ELFCHECK_WHEEL_PROGRAM "" CACHE FILEPATH "A static program for the wheel to hold, in place of building one")

@@ -16,7 +16,8 @@ function(elfcheck_add_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
 endfunction()
 
-foreach(part support fs elf code loader graph logs archive image snapshot installed python recipes target simulate fixes api)
+foreach(part support fs elf machine_code loader graph logs archive image container snapshot installed python recipes target
+    simulate fixes api)
   add_subdirectory(${part})
 endforeach()
 if(ELFCHECK_SANITIZE MATCHES "fuzzer-no-link")

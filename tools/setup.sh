@@ -4,6 +4,9 @@
 source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export ELFCHECK_CACHE=${ELFCHECK_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/elfcheck}
 lief_release=0.17.6
+# ccache's manual asks for these two with precompiled headers.
+export CCACHE_SLOPPINESS=pch_defines,time_macros
+export CCACHE_DIR=${CCACHE_DIR:-$ELFCHECK_CACHE/ccache} CCACHE_MAXSIZE=${CCACHE_MAXSIZE:-2G}
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -64,6 +67,7 @@ configure() {
   shift
   if [[ ! -f $folder/CMakeCache.txt ]]; then
     ! command -v ninja >/dev/null || options+=(-G Ninja)
+    ! command -v ccache >/dev/null || options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
   fi
   # The environment under test may have a broken search path, which the build tools must not inherit.
   env -u LD_LIBRARY_PATH -u LD_PRELOAD cmake -S "$source_dir" -B "$folder" --log-level=WARNING "${options[@]}" "$@" >/dev/null

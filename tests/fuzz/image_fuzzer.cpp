@@ -6,11 +6,11 @@
 #include <string_view>
 
 #include "archive/digest.hpp"
+#include "container/entry_point.hpp"
 #include "fs/memory.hpp"
 #include "fs/path.hpp"
 #include "fs/walk.hpp"
 #include "image/choose_image.hpp"
-#include "image/entry_point.hpp"
 #include "image/image.hpp"
 #include "support/failure.hpp"
 #include "target/wheel.hpp"

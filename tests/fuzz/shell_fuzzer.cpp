@@ -2,8 +2,8 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "container/entry_point.hpp"
 #include "fs/memory.hpp"
-#include "image/entry_point.hpp"
 
 using namespace elfcheck;
 
@@ -15,8 +15,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   for (const char* program : {"/bin/bash", "/bin/app", "/bin/gosu", "/bin/tini", "/bin/env"}) {
     files->add_file(program, "\177ELF");
   }
-  for (const image::StartedProgram& program :
-       image::follow_command(fs::View(files), {{"/entry.sh", "app", "-v"}, {{"PATH", "/bin"}}}).programs) {
+  for (const container::StartedProgram& program :
+       container::follow_command(fs::View(files), {{"/entry.sh", "app", "-v"}, {{"PATH", "/bin"}}})
+           .programs) {
     if (program.path.empty()) {
       std::abort();
     }

@@ -1,2 +1,2 @@
-elfcheck_add_test(image_test build_step_test.cpp entry_point_test.cpp image_test.cpp merged_tree_test.cpp)
+elfcheck_add_test(image_test build_step_test.cpp image_test.cpp merged_tree_test.cpp)
 target_link_libraries(image_test PRIVATE elfcheck_test_archives)

@@ -39,7 +39,7 @@ class PythonTargets : public Targets {
     const fs::View view(subject.files, "/app");
     target::add_python_command(
         subject, view,
-        image::follow_command(view, {command, {{"PATH", "/venv/bin:/usr/bin"}}}).programs.back());
+        container::follow_command(view, {command, {{"PATH", "/venv/bin:/usr/bin"}}}).programs.back());
     return subject;
   }
 

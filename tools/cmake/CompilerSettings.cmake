@@ -12,6 +12,10 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND ELFCHECK_UNITY_BUILD)
+  # GCC takes each source file of a unity build for a header, where an anonymous namespace would be a mistake.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 raises these falsely inside std::string and std::optional.
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict> -Wno-stringop-overflow -Wno-maybe-uninitialized)
@@ -27,6 +31,10 @@ endif()
 # Most of the time for a source file goes to the same headers. Targets share these with REUSE_FROM, which takes
 # equal options. An executable's code is position-independent in another way, so it is told to match.
 add_compile_options(-fPIC)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # Otherwise Clang refuses a precompiled header that ccache has restored.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:SHELL:-Xclang -fno-pch-timestamp>")
+endif()
 function(elfcheck_precompile name)
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
   add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)

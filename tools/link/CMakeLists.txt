@@ -29,7 +29,7 @@ endfunction()
 
 if(ELFCHECK_STATIC_LIBRARIES)
   elfcheck_add_linkage(elfcheck_static_linkage
-    SOURCES fmt_definitions.cpp ../../lib/archive/gzip_zlib.cpp ../../lib/elf/without_lief.cpp
+    SOURCES fmt_definitions.cpp ../../lib/formats/archive/gzip_zlib.cpp ../../lib/formats/elf/without_lief.cpp
     LIBRARIES ${ELFCHECK_STATIC_LIBRARIES})
   target_link_options(elfcheck_static_linkage INTERFACE -static-pie -s)
 endif()
@@ -58,7 +58,7 @@ if(ELFCHECK_WITH_LIEF)
   set_target_properties(elfcheck_lief PROPERTIES PREFIX "" OUTPUT_NAME lief INSTALL_RPATH_USE_LINK_PATH ON
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${from_program})
 else()
-  elfcheck_add_linkage(elfcheck_program_linkage SOURCES ../../lib/elf/without_lief.cpp LIBRARIES ${libraries})
+  elfcheck_add_linkage(elfcheck_program_linkage SOURCES ../../lib/formats/elf/without_lief.cpp LIBRARIES ${libraries})
 endif()
 
 # DT_RPATH, unlike DT_RUNPATH, comes before LD_LIBRARY_PATH, and also serves the libraries' own needs. It

@@ -1,0 +1,108 @@
+// What a fault knows beyond its files and names. Each is named after the code that has it.
+#pragma once
+
+#include <variant>
+
+#include "container/entry_point.hpp"
+#include "cuda/container_runtime.hpp"
+#include "cuda/gpus.hpp"
+#include "elf/dlopen_notes.hpp"
+#include "facts/packages.hpp"
+#include "simulate/step.hpp"
+
+namespace elfcheck::rules {
+
+/// Anything that the loader itself reports.
+struct LoadProblem {
+  /// The first of those that have this cause.
+  loader::Problem problem;
+  /// Null for a lazy call.
+  const simulate::Event* event = nullptr;
+  /// The real loader stops at it.
+  bool comes_first = false;
+  std::vector<std::string> other_versions;
+  /// What the same import would miss next.
+  std::vector<std::string> other_libraries;
+  /// It is Python source that asks for the library or the symbol.
+  bool is_sources_own = false;
+};
+
+/// Also the details of an import that runs into a module for another Python.
+struct ModuleNotFound {
+  const simulate::Event* event;
+};
+
+struct DriverTooOld {
+  cuda::KnownRelease driver;
+  Release needed;
+};
+
+struct ReleaseMismatch {
+  const recipes::Framework* framework;
+  const recipes::BuildSource* source;
+  Release loaded;
+};
+
+/// The releases of the fault's object and of its provider.
+struct TwoReleases {
+  Release object;
+  Release provider;
+};
+
+struct WrongCudaMajor {
+  unsigned long major;
+};
+
+struct UnreadableLibrary {
+  std::uint32_t mode;
+};
+
+struct BrokenLinks {
+  std::vector<facts::BrokenLink> links;
+  /// What stands in the place of the first.
+  std::optional<facts::Lookalike> occupant;
+};
+
+struct IncompatibleCopies {
+  /// Set if the loader stops at a version, before it gets to the symbols.
+  std::string lacking_version;
+};
+
+struct OtherPython {
+  std::string package;
+  Release python;
+};
+
+struct FilesMissing {
+  std::vector<facts::Gutted> packages;
+};
+
+struct EmptyDriverFiles {
+  std::vector<std::string> paths;
+};
+
+/// The files of one package that have the same trouble on some GPUs. The fault's object is the first.
+struct GpuTrouble {
+  std::vector<std::string> paths;
+  std::vector<cuda::Gpu> gpus;
+  /// Set if the first is a framework's main GPU library.
+  const recipes::Framework* framework = nullptr;
+  /// For a driver that is too old: that driver, the one needed, and for PTX the CUDA that wrote it.
+  DriverTooOld driver;
+  Release cuda;
+};
+
+struct CpuFallback {
+  const recipes::Framework* framework;
+  /// The distribution whose files have replaced its own, if one has.
+  const installed::Distribution* overwritten_by = nullptr;
+};
+
+using Details =
+    std::variant<std::monostate, LoadProblem, ModuleNotFound, DriverTooOld, ReleaseMismatch, TwoReleases,
+                 WrongCudaMajor, UnreadableLibrary, BrokenLinks, IncompatibleCopies, OtherPython,
+                 facts::PathConflict, FilesMissing, EmptyDriverFiles, facts::Unusable, installed::Defect,
+                 elf::DlopenNote, loader::ConfiguredDirectory, container::StartFailure,
+                 cuda::UnmetRequirement, cuda::CompatDriver, GpuTrouble, CpuFallback>;
+
+}  // namespace elfcheck::rules

@@ -1,0 +1,82 @@
+// Something wrong with the target, as data. Rules make faults; words are made last, by lib/commands/report.
+#pragma once
+
+#include "finding_codes/table.hpp"
+#include "rules/details.hpp"
+#include "simulate/run.hpp"
+
+namespace elfcheck::rules {
+
+using simulate::Plan;
+using simulate::Run;
+
+struct Fault {
+  Code code;
+  Severity severity = row_of(code).severity;
+  /// The public code, where the circumstances matter more to the user than what the loader met.
+  std::optional<Code> shown_as;
+  /// Null for one that needs no process.
+  const Run* run = nullptr;
+  std::string scenario;
+
+  /// The file that asks, what it asks for, and the file that should have answered.
+  std::string object;
+  std::string library;
+  std::string version;
+  std::vector<MissingSymbol> symbols;
+  std::string provider;
+  loader::ObjectId object_id = loader::kNoObject;
+  loader::ObjectId provider_id = loader::kNoObject;
+  Details details;
+
+  template <typename T>
+  const T& as() const {
+    return std::get<T>(details);
+  }
+  const LoadProblem* load() const { return std::get_if<LoadProblem>(&details); }
+  /// A step or a lazy call fails by it.
+  bool is_load_failure() const { return load() != nullptr && load()->problem.fatal; }
+  /// The search for a library that failed; null if the fault is of another kind.
+  const loader::Search* failed_search() const;
+  /// Its scenario fails for certain, even if nobody is known to import in that order.
+  bool ends_scenario() const { return severity == Severity::error || shown_as == Code::import_order; }
+  Code public_code() const { return shown_as.value_or(code); }
+  /// The same for the same fault in any scenario and any what-if view.
+  std::string key() const { return key_for(object); }
+  /// Also the same where links give the object several names.
+  std::string key_of_file() const;
+
+ private:
+  std::string key_for(const std::string& path) const;
+};
+
+using Faults = std::vector<Fault>;
+
+/// Ties a fault to its run, and fills in the paths of the objects whose ids it has.
+Fault in_run(const Run& run, Fault fault, bool on_use = false);
+
+/// A run, and what the rules make of it.
+struct Judged {
+  std::shared_ptr<const Run> run;
+  Faults faults;
+};
+
+/// The rules are cheap, as they run again for each fix that is tried.
+Judged judge(std::shared_ptr<const Run> shared);
+/// What shows without a process.
+Faults faults_at_rest(const Facts& facts);
+
+/// Each family has a file. A rule may look at the faults of those before it, so as not to repeat them.
+using RunRule = void(const Facts& facts, const Run& run, Faults& faults);
+RunRule add_load_faults, add_version_faults, add_driver_faults, add_declared_faults, add_copy_faults,
+    add_install_faults;
+using TargetRule = void(const Facts& facts, Faults& faults);
+TargetRule add_broken_links, add_incompatible_copies, add_metadata_faults, add_container_faults;
+
+/// What --gpu asks. It takes all runs at once, as each loads other files of a package.
+void add_gpu_faults(const Facts& facts, const std::vector<Judged>& runs, Faults& faults);
+
+/// The driver that the run would meet.
+cuda::KnownRelease driver_of(const Facts& facts, const Run& run);
+
+}  // namespace elfcheck::rules

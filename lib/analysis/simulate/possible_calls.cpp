@@ -1,0 +1,193 @@
+#include "simulate/possible_calls.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+
+#include "elf/dlopen_notes.hpp"
+#include "simulate/hosts.hpp"
+#include "support/failure.hpp"
+
+namespace elfcheck::simulate {
+namespace {
+
+using loader::kNoObject;
+using loader::ObjectId;
+
+constexpr std::size_t kMaxOrders = 8;
+constexpr std::size_t kMaxCalls = 2000;
+
+bool is_left_to_recipe(const Run& run, ObjectId id) {
+  const Facts& facts = *run.facts;
+  return !facts.options.read_all_code && !facts.options.all &&
+         std::ranges::any_of(run.frameworks, [&](const recipes::Framework* framework) {
+           return framework->assumption.empty() && (framework->package->holds(run.object(id).path) ||
+                                                    facts.recipes->component_of(run.name_of(id)) != nullptr);
+         });
+}
+
+bool is_own(const Run& run, ObjectId id) {
+  return id >= run.first_own && run.object(id).file != nullptr && !run.object(id).rolled_back;
+}
+
+Step step_for(ObjectId caller, const std::string& name, int flags, Origin origin) {
+  return {.names = {name},
+          .caller = caller,
+          .lazy = (flags & RTLD_NOW) == 0,
+          .global = (flags & RTLD_GLOBAL) != 0,
+          .deepbind = (flags & RTLD_DEEPBIND) != 0,
+          .noload = (flags & RTLD_NOLOAD) != 0,
+          .severity = Severity::warning,
+          .when = {When::Moment::opening, name},
+          .origin = origin};
+}
+
+/// As libx.so is for libx.so.9: code that has both goes on to one only if the other fails.
+bool is_shorter_form(std::string_view name, std::string_view of) {
+  return of.size() > name.size() && of.starts_with(name) && of[name.size()] == '.';
+}
+
+bool is_needless(const Run& run, const Step& step) {
+  return step.origin == Origin::code && std::ranges::any_of(run.calls, [&](const Call& made) {
+           return made.caller == step.caller && !made.path.empty() &&
+                  is_shorter_form(step.names[0], made.name);
+         });
+}
+
+/// Each name comes after its longer forms, and otherwise keeps its place.
+void put_fallbacks_last(std::vector<machine_code::DlopenCall>& calls) {
+  StringMap<std::ptrdiff_t> longer_forms;
+  for (const machine_code::DlopenCall& call : calls) {
+    longer_forms[call.name] = std::ranges::count_if(
+        calls, [&](const machine_code::DlopenCall& other) { return is_shorter_form(call.name, other.name); });
+  }
+  std::ranges::stable_sort(calls, {},
+                           [&](const machine_code::DlopenCall& call) { return longer_forms[call.name]; });
+}
+
+std::vector<Step> steps_of(Run& run, ObjectId id) {
+  std::vector<Step> steps;
+  for (const auto& [host, path] : plug_ins_opened_by(run, id)) {
+    steps.push_back(step_for(id, path, (host->lazy ? RTLD_LAZY : RTLD_NOW) | (host->global ? RTLD_GLOBAL : 0),
+                             Origin::recipe));
+  }
+  for (const elf::DlopenNote& note : elf::dlopen_notes(*run.object(id).file)) {
+    steps.push_back(step_for(id, note.sonames[0], RTLD_LAZY, Origin::note));
+  }
+  if (is_left_to_recipe(run, id)) {
+    add_once(
+        run.assumptions,
+        "The code of files that a recipe describes was not searched for more dlopen calls. -v does that.");
+    return steps;
+  }
+  const auto& calls = run.facts->dlopen_calls(run.object(id).path);
+  if (!calls) {
+    add_once(run.assumptions, run.facts->subject.snapshot.empty()
+                                  ? "The code of some files could not be searched for its dlopen calls."
+                                  : "The snapshot does not hold the dlopen calls of some files.");
+  }
+  std::vector<machine_code::DlopenCall> ordered = calls.value_or(std::vector<machine_code::DlopenCall>());
+  put_fallbacks_last(ordered);
+  for (const machine_code::DlopenCall& call : ordered) {
+    // Where a relative path leads depends on the moment.
+    if (call.name.empty() || call.is_pattern() ||
+        (contains(call.name, "/") && !call.name.starts_with('/') && !call.name.starts_with('$'))) {
+      run.calls.push_back({id, call.name});
+    } else {
+      steps.push_back(step_for(id, call.name, call.flags.value_or(RTLD_LAZY), Origin::code));
+    }
+  }
+  return steps;
+}
+
+void make(Run& run, const Step& step) {
+  const std::string& name = step.names[0];
+  if (std::ranges::any_of(run.calls, [&](const Call& made) {
+        return made.caller == step.caller && made.name == name && made.origin < Origin::code;
+      })) {
+    return;
+  }
+  const bool is_logged = has(run.facts->logged_libraries, name);
+  try {
+    if (!is_logged && is_needless(run, step)) {
+      const loader::Search search = run.process->probe(name, step.caller);
+      run.calls.push_back({step.caller, name, step.origin,
+                           search.result == kNoObject ? chosen_path(search) : run.path_of(search.result),
+                           true});
+      return;
+    }
+    Event event = run.attempt(step);
+    // Most are optional, and code tries names that lead to a linker's script or another machine's file.
+    if (is_logged || (event.result.root != kNoObject && !event.result.succeeded)) {
+      event.is_possible_call = true;
+      run.record(std::move(event));
+    }
+  } catch (const Unrecorded&) {
+    add_once(run.assumptions, "The snapshot does not hold all that the dlopen calls in the code would load.");
+  }
+}
+
+Run in_order(const Run& start, const Step* first) {
+  Run run = start;
+  if (first != nullptr) {
+    make(run, *first);
+  }
+  // The list grows on the way.
+  for (ObjectId id = 0;
+       id < run.process->objects().size() && run.calls.size() < start.calls.size() + kMaxCalls; ++id) {
+    if (is_own(run, id)) {
+      std::ranges::for_each(steps_of(run, id), [&](const Step& step) { make(run, step); });
+    }
+  }
+  return run;
+}
+
+/// The order can matter only for a name that leads its askers to different files.
+std::vector<Step> contested_steps(Run start, const Run& finished) {
+  std::vector<Step> contested;
+  for (ObjectId id = 0; id < start.process->objects().size(); ++id) {
+    for (const Step& step : is_own(start, id) ? steps_of(start, id) : std::vector<Step>()) {
+      const loader::Search search = start.process->probe(step.names[0], id);
+      const std::string own = search.result == kNoObject ? chosen_path(search) : "";
+      const ObjectId winner = own.empty() ? kNoObject : finished.process->probe(step.names[0], id).result;
+      if (winner != kNoObject && !start.view().same_file(own, finished.object(winner).path) &&
+          !is_needless(finished, step) && contested.size() < kMaxOrders) {
+        contested.push_back(step);
+      }
+    }
+  }
+  return contested;
+}
+
+}  // namespace
+
+std::vector<std::string> files_to_search(const Run& run) {
+  std::vector<std::string> paths;
+  for (const ObjectId id : run.live_objects()) {
+    if (is_own(run, id) && !is_left_to_recipe(run, id)) {
+      paths.push_back(run.object(id).path);
+    }
+  }
+  return paths;
+}
+
+Run with_possible_calls(const Run& run) {
+  Run start = run;
+  start.plan.then_possible_calls = true;
+  start.events.clear();
+  Run worst = in_order(start, nullptr);
+  try {
+    for (const Step& first : worst.process->objects().size() > start.process->objects().size()
+                                 ? contested_steps(start, worst)
+                                 : std::vector<Step>()) {
+      if (Run other = in_order(start, &first); other.events.size() > worst.events.size()) {
+        worst = std::move(other);
+      }
+    }
+    return worst;
+  } catch (const Unrecorded&) {
+    return worst;
+  }
+}
+
+}  // namespace elfcheck::simulate

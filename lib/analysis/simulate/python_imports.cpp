@@ -1,0 +1,157 @@
+#include "simulate/python_imports.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "fs/path.hpp"
+#include "simulate/python_steps.hpp"
+
+namespace elfcheck::simulate {
+namespace {
+
+using python::FailureId;
+using SetbackKind = Setback::Kind;
+
+constexpr std::size_t kMaxOtherCandidates = 8;
+
+/// From least to most telling. Portable code tries the names of other systems too.
+enum class Interest { foreign_name, programs_symbol, search, plain_name, soname, found };
+
+Interest interest_of(const Setback& setback) {
+  const Event& event = setback.event;
+  const std::string& name = event.step.names[0];
+  if (setback.kind == SetbackKind::symbol) {
+    return event.result.problems[0].provider == loader::kProgram ? Interest::programs_symbol
+                                                                 : Interest::found;
+  }
+  if (setback.kind == SetbackKind::search) {
+    return Interest::search;
+  }
+  if (event.is_named_in_source && event.result.root == loader::kNoObject && !contains(name, ".so")) {
+    return Interest::foreign_name;
+  }
+  if (event.result.problems.empty() ? event.missing_module.has_value() : !event.found_nothing()) {
+    return Interest::found;
+  }
+  return contains(name, ".so.") && !contains(name, "/") ? Interest::soname : Interest::plain_name;
+}
+
+/// Empty if the failure is of another kind.
+std::string missing_library(const Setback& setback) {
+  const loader::Problem* failure = setback.event.result.first_failure();
+  return failure != nullptr && failure->kind == loader::Problem::Kind::library_not_found ? failure->library
+                                                                                         : "";
+}
+
+}  // namespace
+
+bool is_built_on_framework(const Run& run, const std::string& path) {
+  return std::ranges::any_of(run.plan.python->frameworks, [&](const recipes::Framework& framework) {
+    return !framework.package->holds(path) && links_against(run.facts->file(path), framework);
+  });
+}
+
+Imports::Imports(Run& run, const std::string& only_package)
+    : run_(run), host_(run), interpreter_(*run.plan.python->modules, host_, only_package) {
+  // In the default check, a framework's other modules and the packages that it uses have their own scenarios.
+  if (run.plan.kind != Plan::Kind::requested_imports && run.plan.kind != Plan::Kind::script) {
+    for (const recipes::Framework& framework : run.plan.python->frameworks) {
+      interpreter_.skim(framework.recipe->module);
+    }
+  }
+}
+
+Setback& Imports::main_cause(const std::vector<FailureId>& causes) {
+  Setback* best = &host_.setbacks().at(causes.at(0));
+  for (const FailureId id : causes) {
+    Setback& next = host_.setbacks()[id];
+    // A second try of the same file has got further than the first.
+    if (interest_of(next) > interest_of(*best) ||
+        (&next > best && next.kind == best->kind && next.event.step.names == best->event.step.names)) {
+      best = &next;
+    }
+  }
+  return *best;
+}
+
+bool Imports::has_tried(const std::string& path) {
+  return std::ranges::any_of(host_.setbacks(),
+                             [&](const Setback& each) { return has(each.event.step.names, path); });
+}
+
+bool Imports::follows_from_setback(const Event& event) {
+  const std::string missing = missing_library({.event = event});
+  return !missing.empty() && std::ranges::any_of(host_.setbacks(), [&](const Setback& each) {
+    return each.event.is_named_in_source && !each.event.found_nothing() &&
+           (fs::name_of(each.event.step.names[0]) == missing || missing_library(each) == missing);
+  });
+}
+
+void Imports::record_setback(Setback& setback, const std::vector<FailureId>& others, Severity severity) {
+  Event event = setback.event;
+  event.step.severity = severity;
+  const std::string missing = missing_library(setback);
+  for (const FailureId id : others) {
+    Setback& other = host_.setbacks()[id];
+    other.is_settled = true;
+    const std::string name = missing_library(other);
+    if (!name.empty() && name != missing && interest_of(other) > Interest::search &&
+        event.other_candidates.size() < kMaxOtherCandidates) {
+      add_once(event.other_candidates, name);
+    }
+  }
+  const std::string cause = missing.empty() ? event.step.names[0] : missing;
+  if (said_.insert(setback.asker + "\n" + cause).second) {
+    run_.record(std::move(event));
+  }
+}
+
+void Imports::record(const python::ImportResult& result, const When& when, Severity ceiling) {
+  StringSet askers;
+  // The last is the one that ends the only path left.
+  for (auto exception = result.exceptions.rbegin(); exception != result.exceptions.rend(); ++exception) {
+    Setback& cause = main_cause(exception->causes);
+    const bool is_certain = result.fails && exception == result.exceptions.rbegin();
+    // Bindings ask for the functions of newer releases under tests that only the library can answer.
+    if ((!is_certain &&
+         (cause.kind == SetbackKind::symbol || interest_of(cause) == Interest::foreign_name)) ||
+        !askers.insert(cause.asker).second) {
+      continue;
+    }
+    cause.event.step.when = when;
+    if (cause.event.program_message.empty()) {
+      cause.event.program_message = exception->text;
+    }
+    record_setback(cause, exception->causes,
+                   std::min(ceiling, is_certain ? Severity::error : Severity::warning));
+  }
+}
+
+void Imports::require(const python::ImportResult& result, const When& when) {
+  record(result, when, Severity::error);
+  run_.stopped = run_.stopped || result.fails;
+}
+
+/// Such a package is of no use even where it hides the failure, and it tends to fail later in native code.
+bool Imports::is_for_another_release(const Setback& setback) const {
+  return setback.kind == SetbackKind::load && lacks_only_symbols(setback.event.result) &&
+         is_built_on_framework(run_, setback.event.step.names[0]);
+}
+
+void Imports::record_fallbacks() {
+  std::map<std::string, std::vector<FailureId>> by_asker;
+  for (FailureId id = 0; id < host_.setbacks().size() && !run_.stopped; ++id) {
+    const Setback& setback = host_.setbacks()[id];
+    const bool is_foreign = setback.event.missing_module && setback.event.missing_module->is_foreign;
+    if (!setback.is_settled && setback.kind != SetbackKind::symbol &&
+        interest_of(setback) > Interest::search && !is_foreign) {
+      by_asker[setback.asker].push_back(id);
+    }
+  }
+  for (const auto& [asker, causes] : by_asker) {
+    Setback& cause = main_cause(causes);
+    record_setback(cause, causes, is_for_another_release(cause) ? Severity::error : Severity::note);
+  }
+}
+
+}  // namespace elfcheck::simulate

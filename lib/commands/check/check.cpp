@@ -1,0 +1,160 @@
+#include "check/check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "causes/ignore.hpp"
+#include "causes/roots.hpp"
+#include "causes/scenario.hpp"
+#include "fixes/joint.hpp"
+#include "report/wording/findings.hpp"
+#include "report/wording/runs.hpp"
+#include "simulate/runs.hpp"
+#include "support/failure.hpp"
+
+namespace elfcheck::commands {
+namespace {
+
+using simulate::Run;
+
+void judge_all(const Control& control, const simulate::Runs& runs, std::vector<rules::Judged>& judged) {
+  const std::size_t first = judged.size();
+  judged.resize(first + runs.all.size());
+  control.for_each(runs.all.size(), [&](std::size_t i) { judged[first + i] = rules::judge(runs.all[i]); });
+}
+
+std::vector<Scenario> scenarios_of(const Outcome& outcome) {
+  std::vector<std::pair<const Run*, bool>> shown;
+  StringMap<const Run*> possible;
+  for (const auto& [run, faults] : outcome.runs) {
+    if (run->process && run->plan.then_possible_calls) {
+      possible[run->plan.name] = run.get();
+      if (!faults.empty()) {
+        shown.emplace_back(run.get(), true);
+      }
+    } else if (run->process &&
+               ((run->plan.kind != simulate::Plan::Kind::import_pair && !run->plan.is_secure) ||
+                !faults.empty())) {
+      shown.emplace_back(run.get(), false);
+      if (run->use_begins && run->use_begins->searches < run->process->searches().size()) {
+        shown.emplace_back(run.get(), true);
+      }
+    }
+  }
+  std::vector<Scenario> scenarios(shown.size());
+  outcome.facts.control.for_each(shown.size(), [&](std::size_t i) {
+    const auto [run, on_use] = shown[i];
+    scenarios[i] = causes::scenario_of(outcome.facts, *run, on_use);
+    const bool is_runs_last = i + 1 == shown.size() || shown[i + 1].first != run;
+    const auto further = is_runs_last ? possible.find(run->plan.name) : possible.end();
+    scenarios[i].dlopens =
+        causes::calls_of(further != possible.end() ? *further->second : *run, is_runs_last);
+  });
+  return scenarios;
+}
+
+void add_roots(const Outcome& outcome, const causes::Causes& causes, const fixes::Fixes& fixes,
+               Report& report) {
+  const std::vector<causes::Family> families = causes::find_families(outcome.facts, causes);
+  report::add_groups(outcome.facts, families, fixes, report);
+  std::size_t roots = fixes.by_cause.size();
+  for (const causes::Family& family : families) {
+    roots -= std::min(roots, family.members.size() - 1);
+  }
+  if (const auto joint =
+          roots > 1 ? fixes::find_joint_fix(outcome.facts, outcome.runs, causes, fixes) : std::nullopt) {
+    report.joint_fix = report::joint_fix_of(outcome.facts, *joint);
+  }
+}
+
+}  // namespace
+
+Outcome run_scenarios(const Facts& facts, simulate::Plans plans) {
+  const simulate::Simulation simulation(facts);
+  const simulate::Runs alone = run_plans(simulation, std::move(plans));
+  std::vector<rules::Judged> judged;
+  judge_all(facts.control, alone, judged);
+
+  std::vector<const Run*> loading;
+  std::vector<const Run*> failing;
+  for (const auto& [run, faults] : judged) {
+    (std::ranges::any_of(faults, &rules::Fault::ends_scenario) ? failing : loading).push_back(run.get());
+  }
+  const simulate::Runs pairs = run_import_pairs(simulation, loading, failing);
+  judge_all(facts.control, pairs, judged);
+  judge_all(facts.control, simulate::run_possible_calls(facts, alone), judged);
+
+  Outcome outcome{facts::with_folders(facts, causes::folders_near_failures(judged)), std::move(judged)};
+  outcome.assumptions = outcome.facts.assumptions;
+  const auto assume = [&](const std::string& assumption) { add_once(outcome.assumptions, assumption); };
+  std::ranges::for_each(alone.assumptions, assume);
+  std::ranges::for_each(pairs.assumptions, assume);
+  for (const rules::Judged& each : outcome.runs) {
+    std::ranges::for_each(report::assumptions_of(facts, *each.run), assume);
+  }
+  return outcome;
+}
+
+Report report_of(const Outcome& outcome, const causes::Causes& causes) {
+  const Facts& facts = outcome.facts;
+  const fixes::Fixes fixes =
+      facts.options.find_fixes ? fixes::find_fixes(facts, outcome.runs, causes) : fixes::Fixes();
+  Report report{.assumptions = outcome.assumptions,
+                .scenarios = scenarios_of(outcome),
+                .findings = report::findings_of(facts, causes, fixes),
+                .commands_heading = report::commands_heading(facts.subject),
+                .targets = facts.options.targets,
+                .options = report::spell_options(facts.options)};
+  if (report.targets.empty()) {
+    std::ranges::transform(facts.subject.targets, std::back_inserter(report.targets), &Target::path);
+  }
+  add_roots(outcome, causes, fixes, report);
+  if (fixes.stopped_early) {
+    report.assumptions.push_back(
+        fmt::format("The search for fixes stopped after {} simulations, so later findings have none that is "
+                    "verified. Check their files on their own.",
+                    fixes::Fixes::kMaxRuns));
+  }
+  for (const recipes::PackageRecipe& recipe : facts.recipes->packages) {
+    const auto has_it = [&](const Python& python) {
+      return python.framework_named(recipe.module) != nullptr;
+    };
+    if (!recipe.user_file.empty() && std::ranges::none_of(facts.contents->pythons, has_it)) {
+      report.warnings.push_back(
+          fmt::format("--recipe {}: no target has a package called {}, so that part has no effect",
+                      recipe.user_file, recipe.module));
+    }
+  }
+  for (const std::string& code : causes::unknown_codes(facts.options.ignore)) {
+    report.warnings.push_back("--ignore " + code + ": no finding has this code, so it leaves nothing out");
+  }
+  return report;
+}
+
+Outcome run_all(const Facts& facts) {
+  Outcome outcome = run_scenarios(facts, simulate::plan_scenarios(facts));
+  const auto has_process = [](const rules::Judged& each) { return each.run->process.has_value(); };
+  const auto cannot_start = [](const Python& each) { return each.environment.lost_interpreter.has_value(); };
+  if (std::ranges::none_of(outcome.runs, has_process) &&
+      std::ranges::none_of(facts.contents->pythons, cannot_start)) {
+    throw Failure(!outcome.runs.empty() ? outcome.runs[0].run->skipped
+                  : facts.subject.targets.empty()
+                      ? "no target was given"
+                      : facts.subject.targets[0].path + ": no program or shared library to check");
+  }
+  return outcome;
+}
+
+causes::Causes causes_of(const Outcome& outcome) {
+  rules::Faults of_target = rules::faults_at_rest(outcome.facts);
+  rules::add_gpu_faults(outcome.facts, outcome.runs, of_target);
+  return causes::find_causes(outcome.facts, outcome.runs, std::move(of_target));
+}
+
+Report check(const Facts& facts) {
+  const Outcome outcome = run_all(facts);
+  return report_of(outcome, causes_of(outcome));
+}
+
+}  // namespace elfcheck::commands

@@ -1,0 +1,177 @@
+#include "machine_code/dlopen_calls.hpp"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "elf/reader.hpp"
+#include "machine_code/explorer.hpp"
+#include "machine_code/references.hpp"
+#include "support/text.hpp"
+
+namespace elfcheck::machine_code {
+namespace {
+
+constexpr int kMaxCallerLevels = 3;
+constexpr std::size_t kMaxWrappers = 32;
+constexpr std::size_t kMaxCalls = 512;
+
+class Search {
+ public:
+  Search(const File& file, const elf::Object& object) : program_(file, object), explorer_(program_) {}
+
+  std::vector<DlopenCall> find_all() && {
+    std::vector<Address> targets = program_.slots_of("dlopen");
+    add_stubs(targets);
+    std::map<Address, std::vector<DlopenCall>> open = explore_callers(targets);
+    for (int level = 0; !open.empty(); ++level) {
+      const std::map<Address, std::vector<DlopenCall>> asked = std::move(open);
+      open.clear();
+      if (level < kMaxCallerLevels) {
+        open = explore_callers(targets_for(asked));
+      }
+      for (const auto& [wrapper, calls] : asked) {
+        if (!explorer_.has_entered(wrapper)) {
+          std::ranges::for_each(calls, [&](const DlopenCall& call) { add(call); });
+        }
+      }
+    }
+    if (explorer_.is_spent()) {
+      add({});
+    }
+    return std::move(calls_);
+  }
+
+ private:
+  void add(const DlopenCall& call) {
+    if (calls_.size() < kMaxCalls) {
+      add_once(calls_, call);
+    }
+  }
+
+  void add_stubs(std::vector<Address>& slots) {
+    for (const Address site : find_references(program_, slots, true)) {
+      // The instruction, or a mark for indirect jumps before it.
+      for (const Address back :
+           program_.is_x86() ? std::vector<Address>{2, 3, 6, 7} : std::vector<Address>{0, 4}) {
+        const Address stub = site - back;
+        if (stub % 4 == 0 && slots.size() < 4 * kMaxWrappers && explorer_.destination_of(stub) != stub) {
+          slots.push_back(stub);
+          stub_sites_.insert(site);
+        }
+      }
+    }
+  }
+
+  /// The functions, with their places in the GOT and their stubs.
+  std::vector<Address> targets_for(const std::map<Address, std::vector<DlopenCall>>& wrappers) {
+    std::vector<Address> targets;
+    std::vector<Address> functions;
+    for (auto wrapper = wrappers.begin(); wrapper != wrappers.end() && functions.size() < kMaxWrappers;
+         ++wrapper) {
+      std::ranges::copy(program_.slots_of(wrapper->first), std::back_inserter(targets));
+      functions.push_back(wrapper->first);
+      wrappers_.insert(wrapper->first);
+    }
+    targets.resize(std::min(targets.size(), kMaxWrappers));
+    add_stubs(targets);
+    std::ranges::copy(functions, std::back_inserter(targets));
+    return targets;
+  }
+
+  /// Gives the functions whose own callers may tell more, with what is known without them.
+  std::map<Address, std::vector<DlopenCall>> explore_callers(const std::vector<Address>& targets) {
+    const std::vector<Address> all = find_references(program_, targets, false);
+    std::vector<Address> sites = all;
+    std::erase_if(sites, [&](Address site) { return stub_sites_.contains(site); });
+    std::map<Address, std::vector<DlopenCall>> open;
+    const auto take = [&](Span function, Explorer::Result result) {
+      std::ranges::for_each(result.calls, [&](const DlopenCall& call) { add(call); });
+      if (!result.open_calls.empty() && !wrappers_.contains(function.begin)) {
+        open[function.begin] = std::move(result.open_calls);
+      }
+    };
+    Span explored;
+    for (const Address site : all) {
+      if (explored.holds(site)) {
+        continue;
+      }
+      const Span function = program_.function_around(site);
+      if (!stub_sites_.contains(site)) {
+        explored = function;
+        take(function, function.holds(site) ? explorer_.explore(function, sites, wrappers_)
+                                            : Explorer::Result{{DlopenCall()}});
+      } else if (function.holds(site) && explorer_.destination_of(function.begin) == function.begin) {
+        // Without a PLT, a tail call looks just like a stub.
+        take(function, explorer_.explore_from_start(function, wrappers_));
+      }
+    }
+    return open;
+  }
+
+  Program program_;
+  Explorer explorer_;
+  std::set<Address> wrappers_;
+  std::set<Address> stub_sites_;
+  std::vector<DlopenCall> calls_;
+};
+
+/// A line for each call: its flags or a dash, a space, and its name.
+std::optional<std::string> summarise(const File& file) {
+  const std::shared_ptr<const elf::Object> object =
+      elf::read_in_place(file, [&]() -> IoResult<std::shared_ptr<const File>> {
+        return std::shared_ptr<const File>(std::shared_ptr<const File>(), &file);
+      });
+  if (!object->is_readable() || object->header.elf_class != ELFCLASS64 ||
+      object->header.byte_order != ELFDATA2LSB ||
+      (object->header.machine != EM_X86_64 && object->header.machine != EM_AARCH64) ||
+      !imports_dlopen(*object)) {
+    return std::nullopt;
+  }
+  try {
+    std::string text;
+    for (const DlopenCall& call : Search(file, *object).find_all()) {
+      text += (call.flags ? std::to_string(*call.flags) : "-") + " " + call.name + "\n";
+    }
+    return text;
+  } catch (const elf::Damage&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+bool imports_dlopen(const elf::Object& object) {
+  const elf::SymbolTable& table = object.symbols().table;
+  for (std::uint32_t i = 0; i < table.symbols.size(); ++i) {
+    if (!table.symbols[i].is_defined() && table.name_of(i) == std::string_view("dlopen")) {
+      return true;
+    }
+  }
+  return false;
+}
+
+const fs::Summariser& dlopen_summariser() {
+  static const fs::Summariser summariser{"dlopen", summarise};
+  return summariser;
+}
+
+std::optional<std::vector<DlopenCall>> dlopen_calls(const File& file) {
+  const std::optional<std::string> summary = fs::summary_of(file, dlopen_summariser());
+  if (!summary) {
+    return std::nullopt;
+  }
+  std::vector<DlopenCall> calls;
+  for (const std::string_view line : split(*summary, "\n")) {
+    if (const std::size_t space = line.find(' ');
+        space != std::string_view::npos && calls.size() < kMaxCalls) {
+      int flags = 0;
+      const bool has_flags = std::from_chars(line.begin(), line.begin() + space, flags).ec == std::errc();
+      calls.push_back({std::string(line.substr(space + 1)), has_flags ? std::optional(flags) : std::nullopt});
+    }
+  }
+  return calls;
+}
+
+}  // namespace elfcheck::machine_code

@@ -1,0 +1,46 @@
+// Follows the paths through one function with what is known, to learn what reaches dlopen.
+#pragma once
+
+#include <set>
+
+#include "machine_code/dlopen_calls.hpp"
+#include "machine_code/machine.hpp"
+
+namespace elfcheck::machine_code {
+
+class Explorer {
+ public:
+  /// For one function, and for a whole file.
+  static constexpr std::size_t kMaxSteps = 60'000;
+  static constexpr std::size_t kMaxStepsInAll = 3'000'000;
+
+  struct Result {
+    std::vector<DlopenCall> calls;
+    /// Those whose name or flags a caller may tell.
+    std::vector<DlopenCall> open_calls;
+  };
+
+  explicit Explorer(Program& program) : program_(program), instructions_(program) {}
+
+  /// Where a stub of the PLT leads; any other address leads to itself.
+  Address destination_of(Address address);
+
+  /// `sites` are places within the instructions of interest. A call of one of the `wrappers` is followed.
+  Result explore(Span function, const std::vector<Address>& sites, const std::set<Address>& wrappers);
+  /// Only what can be reached from the function's start.
+  Result explore_from_start(Span function, const std::set<Address>& wrappers);
+
+  bool has_entered(Address wrapper) const { return entered_.contains(wrapper); }
+  bool is_spent() const { return steps_ > kMaxStepsInAll; }
+
+ private:
+  class Walk;
+
+  Program& program_;
+  Instructions instructions_;
+  std::unordered_map<Address, Address> destinations_;
+  std::set<Address> entered_;
+  std::size_t steps_ = 0;
+};
+
+}  // namespace elfcheck::machine_code

@@ -1,0 +1,223 @@
+// Functions: defining them, choosing which calls to follow, and following them.
+#include <algorithm>
+
+#include "python/evaluate/interpreter.hpp"
+#include "support/failure.hpp"
+
+namespace elfcheck::python {
+namespace {
+
+// How many steps a function may take, over all its calls, without loading or importing anything. Most calls
+// at import fill tables, thousands of times over, and following them all would take as long as Python does.
+constexpr std::uint64_t kPatience = 250;
+constexpr std::uint64_t kPatienceNearLoads = 30'000;
+constexpr std::size_t kMaxRecursion = 12;
+constexpr std::size_t kMaxRecursionInDoubt = 3;
+
+const Node* parameters_of(const Function& function) { return (*function.definition)[0]; }
+
+}  // namespace
+
+Value Interpreter::define_function(const Node& definition) {
+  return make<Function>(Kind::function, &definition, frame_->unit, frame_->locals);
+}
+
+Value Interpreter::used_as(const Function& function, Function::Use use) {
+  return make<Function>(Kind::function, function.definition, function.unit, function.outer, use,
+                        function.is_wrapped);
+}
+
+Value Interpreter::decorate(const Node& definition, Value value) {
+  const bool is_near_loads = frame_->unit->source->mentions_loading;
+  for (std::size_t i = definition.children.size(); i-- > 2;) {
+    const Node* decorator = definition[i];
+    const bool is_call = decorator->kind == Syntax::call;
+    Value callee = evaluate(is_call ? (*decorator)[0] : decorator);
+    const Method* method = as<Method>(callee);
+    const Function* source = as<Function>(method != nullptr ? method->function : callee);
+    const bool is_model =
+        is(callee, Kind::native) || (source != nullptr && source->unit->origin == Unit::Origin::model);
+    Value made =
+        is_model || is_near_loads ? call(is_call ? evaluate(decorator) : callee, {{value}}) : nullptr;
+    if (Function* function = as<Function>(value); made == nullptr && function != nullptr) {
+      if (decorator->kind == Syntax::attribute &&
+          (decorator->text == "setter" || decorator->text == "deleter")) {
+        return evaluate((*decorator)[0]);
+      }
+      function->is_wrapped =
+          function->is_wrapped || (!is_model && callee != nullptr && !is(callee, Kind::something));
+    }
+    value = made != nullptr ? made : value;
+  }
+  return value;
+}
+
+Arguments Interpreter::evaluate_arguments(const Node& call, std::size_t first) {
+  Arguments arguments;
+  for (const Node* argument : call.children.subspan(first)) {
+    const bool is_marked = argument->kind == Syntax::keyword || argument->kind == Syntax::starred;
+    Value value = evaluate(is_marked ? (*argument)[0] : argument);
+    if (argument->kind == Syntax::starred) {
+      const Sequence* items = items_of(value);
+      arguments.positional.insert(
+          arguments.positional.end(), items->items.begin(),
+          items->items.begin() + static_cast<std::ptrdiff_t>(items->sure.value_or(items->items.size())));
+      arguments.is_open = arguments.is_open || !items->is_exact();
+      spend(items->items.size());
+    } else if (argument->kind != Syntax::keyword) {
+      // After an unknown number of arguments, its position is unknown too.
+      if (!arguments.is_open) {
+        arguments.positional.push_back(value);
+      }
+    } else if (!argument->text.empty()) {
+      arguments.keywords.emplace_back(argument->text, value);
+    } else if (const Dict* entries = as<Dict>(value); entries != nullptr && entries->is_exact) {
+      std::ranges::transform(entries->entries, std::back_inserter(arguments.keywords), [](const auto& entry) {
+        return std::pair(text_of(entry.first).value_or(""), entry.second);
+      });
+      spend(entries->entries.size());
+    } else {
+      arguments.is_open = true;
+    }
+  }
+  return arguments;
+}
+
+void Interpreter::bind_parameters(const Function& function, const Arguments& arguments) {
+  Space& locals = *frame_->locals;
+  std::vector<std::pair<std::string_view, Value>> keywords = arguments.keywords;
+  std::size_t next = 0;
+  spend(parameters_of(function)->children.size() * (1 + keywords.size() / 8));
+  for (const Node* parameter : parameters_of(function)->children) {
+    const auto passing = static_cast<Passing>(parameter->variant);
+    const auto keyword =
+        std::ranges::find(keywords, parameter->text, [](const auto& each) { return each.first; });
+    Value value = nullptr;
+    if (passing == Passing::rest) {
+      Sequence* rest = sequence(
+          Kind::tuple,
+          {arguments.positional.begin() + static_cast<std::ptrdiff_t>(std::exchange(next, arguments.size())),
+           arguments.positional.end()});
+      rest->sure = arguments.is_open ? std::optional(rest->items.size()) : rest->sure;
+      value = rest;
+    } else if (passing == Passing::keyword_rest) {
+      Dict* rest = dict();
+      for (const auto& [name, given] : keywords) {
+        set_item(rest, text(name), given);
+      }
+      rest->is_exact = rest->is_exact && !arguments.is_open;
+      value = rest;
+    } else if (passing != Passing::keyword_only && next < arguments.size()) {
+      value = arguments[next++];
+    } else if (keyword != keywords.end()) {
+      value = keyword->second;
+      keywords.erase(keyword);
+    } else if (!arguments.is_open) {
+      // Python works a default out when it defines the function, but few functions are ever called.
+      const Scoped outer(frame_->locals, function.outer);
+      value = evaluate((*parameter)[0]);
+    }
+    locals.names.set(parameter->text, value);
+  }
+}
+
+bool Interpreter::is_worth_following(const Function& function) {
+  if (function.unit->origin == Unit::Origin::model) {
+    return true;
+  }
+  if (function.definition->variant != 0) {
+    return false;
+  }
+  // A quick look is only after further source.
+  if (!only_package_.empty() && function.definition->kind == Syntax::function &&
+      !contains((*function.definition)[1]->text, "import")) {
+    return false;
+  }
+  // Under an unknown condition, nothing would ever end a recursion.
+  const bool recurses =
+      active_calls_[function.definition] >= (doubts_ > 0 ? kMaxRecursionInDoubt : kMaxRecursion);
+  const bool is_near_loads = function.unit->source->mentions_loading ||
+                             (frame_->unit->source != nullptr && frame_->unit->source->mentions_loading);
+  if (!recurses && !is_idle_too_long() &&
+      idle_steps_[function.definition] <= (is_near_loads ? kPatienceNearLoads : kPatience)) {
+    return true;
+  }
+  if ((recurses || is_idle_too_long()) && function.unit->source->mentions_loading &&
+      mentions_loading((*function.definition)[1]->text)) {
+    note_unknown("calls a function that may open libraries, after too many steps to follow it", true);
+  }
+  return false;
+}
+
+Value Interpreter::call_function(Function& function, const Arguments& arguments,
+                                 const std::function<void(Value)>* on_yield) {
+  const Node& definition = *function.definition;
+  const bool is_lambda = definition.kind == Syntax::lambda;
+  const Node* block = !is_worth_following(function) ? nullptr
+                      : is_lambda                   ? definition[1]
+                                                    : function.unit->source->tree->block_of(*definition[1]);
+  if (block == nullptr || (function.use == Function::Use::context_manager && on_yield == nullptr)) {
+    if (Space* self = as<Space>(arguments[0]); self != nullptr) {
+      self->is_open = true;
+    }
+    return call(nullptr, arguments);
+  }
+  if (!is_lambda && block->variant != 0 && on_yield == nullptr) {
+    return collect(
+        [&](const std::function<void(Value)>& emit) { call_function(function, arguments, &emit); });
+  }
+  const std::uint64_t began = steps_;
+  const std::uint64_t successes = successes_;
+  const std::size_t mark = raised_.size();
+  Frame frame{function.unit,  space(Kind::locals, {}, function.outer), frame_, &function, arguments[0],
+              definition.line};
+  frame.on_yield = on_yield;
+  {
+    const Scoped current(frame_, &frame);
+    const Scoped doubt(doubt_since_, doubt_since_);
+    const Scoped active(active_calls_[&definition], active_calls_[&definition] + 1);
+    bind_parameters(function, arguments);
+    if (Value last = is_lambda ? evaluate(block) : (execute(block), none()); is_alive_) {
+      frame.result = steps_ > kMaxSteps ? nullptr : frame.result ? either_of(*frame.result, last) : last;
+    }
+  }
+  std::uint64_t& idle = idle_steps_[&definition];
+  idle = successes_ == successes ? idle + steps_ - began : 0;
+  is_alive_ = frame.result || (function.is_wrapped && raised_.size() > mark);
+  return frame.result.value_or(nullptr);
+}
+
+Value Interpreter::call(Value callee, Arguments arguments) {
+  const Scoped depth(depth_, depth_ + 1);
+  if (!take_step()) {
+    return nullptr;
+  }
+  if (const Method* method = as<Method>(callee)) {
+    arguments.positional.insert(arguments.positional.begin(), method->self);
+    return call(method->function, std::move(arguments));
+  }
+  if (Function* function = as<Function>(callee)) {
+    return call_function(*function, arguments, nullptr);
+  }
+  if (const Native* native = as<Native>(callee)) {
+    try {
+      const Moment before = now_;
+      Value result = native->code(*this, arguments);
+      return std::ranges::any_of(arguments.positional, is_concealed) ? conceal(result, before) : result;
+    } catch (const Unrecorded&) {
+      note_unrecorded();
+      return nullptr;
+    }
+  }
+  if (is(callee, Kind::class_)) {
+    return instantiate(*as<Space>(callee), std::move(arguments));
+  }
+  if (Value method = special_method(callee, "__call__")) {
+    return call(method, std::move(arguments));
+  }
+  std::ranges::for_each(arguments.positional, forget_contents);
+  std::ranges::for_each(arguments.keywords, [](const auto& keyword) { forget_contents(keyword.second); });
+  return callee == none() ? fail_after_load("TypeError", "'NoneType' object is not callable") : nullptr;
+}
+
+}  // namespace elfcheck::python

@@ -1,0 +1,75 @@
+#include "python/import_lines.hpp"
+
+#include <algorithm>
+
+#include "python/find_words.hpp"
+#include "support/text.hpp"
+
+namespace elfcheck::python {
+namespace {
+
+constexpr std::size_t kAnyIndentation = std::string_view::npos;
+
+/// Finds long strings by their quotes alone, going forwards.
+class LongStrings {
+ public:
+  explicit LongStrings(std::string_view text) : text_(text), next_(next_quotes(0)) {}
+
+  /// Whether one is open at `offset`.
+  bool cover(std::size_t offset) {
+    while (next_ < offset) {
+      const std::string_view quotes = text_.substr(next_, 3);
+      is_open_ = !is_open_;
+      next_ = is_open_ ? find_words(text_, next_ + 3, quotes) : next_quotes(next_ + 3);
+    }
+    return is_open_;
+  }
+
+ private:
+  std::size_t next_quotes(std::size_t from) const { return find_words(text_, from, R"(""")", "'''"); }
+
+  std::string_view text_;
+  std::size_t next_;
+  bool is_open_ = false;
+};
+
+bool opens_idle_block(std::string_view code) {
+  return code.starts_with("def ") || code.starts_with("class ") || code.starts_with("async ") ||
+         (code.starts_with("if ") && (contains(code, "TYPE_CHECKING") || contains(code, "__main__")));
+}
+
+}  // namespace
+
+std::string import_lines(std::string_view text, ImportLines wanted) {
+  std::string kept;
+  LongStrings long_strings(text);
+  std::size_t deepest = wanted == ImportLines::unconditional ? 0 : kAnyIndentation;
+  bool is_in_brackets = false;
+  bool is_continued = false;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1, kept += '\n') {
+    end = std::min(text.find('\n', start), text.size());
+    const std::string_view line = text.substr(start, end - start);
+    // Most lines are in the body of a function.
+    if (deepest == 0 && line.starts_with(' ') && !is_in_brackets && !is_continued) {
+      continue;
+    }
+    const std::size_t indentation = std::ranges::find_if(line, [](char c) { return c > ' '; }) - line.begin();
+    std::string_view code = line.substr(indentation);
+    const bool starts_statement = indentation <= deepest && !code.empty() && !code.starts_with('#') &&
+                                  !code.starts_with(')') && !long_strings.cover(start);
+    if (is_in_brackets || is_continued ||
+        (starts_statement &&
+         (code.starts_with("import ") || (code.starts_with("from ") && contains(code, " import "))))) {
+      code = trim(code.substr(0, code.find('#')));
+      is_in_brackets = (is_in_brackets || contains(code, "(")) && !contains(code, ")");
+      is_continued = code.ends_with('\\');
+      kept += code;
+    }
+    if (starts_statement && wanted == ImportLines::possible) {
+      deepest = opens_idle_block(code) ? indentation : kAnyIndentation;
+    }
+  }
+  return kept;
+}
+
+}  // namespace elfcheck::python

@@ -1,0 +1,1 @@
+elfcheck_add_test(container_test entry_point_test.cpp)
