@@ -70,10 +70,8 @@ int exit_status(const Arguments& arguments, const Report& report) {
 int execute(Arguments arguments) {
   std::map<std::string, std::string> variables = read_environment();
   arguments.options.environment = variables;
-  // These show the calls, and not only what goes wrong.
-  arguments.options.read_all_code = arguments.style.view != Style::View::findings ||
-                                    arguments.style.format == Style::Format::html ||
-                                    arguments.style.detail == Style::Detail::verbose;
+  // `tree` and `graph` are asked for the calls themselves. How a report looks must not change what it finds.
+  arguments.options.read_all_code = arguments.style.view != Style::View::findings;
   arguments.options.scratch_directory = variables["TMPDIR"];
   const std::string output = arguments.command == "snapshot" ? "" : arguments.output;
   const bool is_capable = variables["TERM"] != "dumb";

@@ -26,7 +26,7 @@ Causes merge_repeats(Faults faults) {
       cause.other_paths.insert(fault.object);
     }
     if (cause.fault.scenario != fault.scenario && fault.run->plan.kind != rules::Plan::Kind::import_pair &&
-        !fault.run->plan.is_secure &&
+        !fault.run->plan.is_variant() &&
         (!fault.run->plan.then_possible_calls || cause.fault.run->plan.then_possible_calls) &&
         (cause.other_scenarios.empty() || cause.other_scenarios.back() != fault.scenario)) {
       cause.other_scenarios.push_back(std::move(fault.scenario));

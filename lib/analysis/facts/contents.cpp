@@ -1,12 +1,15 @@
 #include "facts/contents.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "cuda/names.hpp"
 #include "facts/facts.hpp"
 #include "fs/path.hpp"
 #include "fs/walk.hpp"
+#include "shell/interpreter_line.hpp"
 #include "support/failure.hpp"
+#include "target/detect.hpp"
 
 namespace elfcheck::facts {
 namespace {
@@ -25,7 +28,7 @@ class Finder {
       if (target.kind == Target::Kind::elf_file) {
         add_named_file(target);
       } else if (target.kind == Target::Kind::folder) {
-        add_folder(target.path);
+        add_named_folder(target);
       } else if (target.kind == Target::Kind::whole_tree) {
         add_tree(target.path);
       } else {
@@ -106,6 +109,12 @@ class Finder {
       throw Failure(target.path + ": " + describe(opened.error()));
     }
     const elf::Object& object = **opened;
+    if (object.readability == elf::Readability::not_elf) {
+      if (std::string interpreter = shell::lost_interpreter_of(view_, target.path); !interpreter.empty()) {
+        current().dead_scripts.push_back({std::move(interpreter), {target.path}, true});
+        return;
+      }
+    }
     if (!object.is_readable()) {
       throw Failure(target.path + ": " + (object.damage.empty() ? "not an ELF file" : object.damage));
     }
@@ -136,8 +145,7 @@ class Finder {
     }
   }
 
-  /// Says whether the folder itself holds any program or library.
-  bool add_files_in(const std::string& folder) {
+  std::vector<std::string> files_in(const std::string& folder) const {
     std::vector<std::string> paths;
     if (const auto entries = view_.list(folder)) {
       for (const DirectoryEntry& entry : *entries) {
@@ -146,6 +154,12 @@ class Finder {
         }
       }
     }
+    return paths;
+  }
+
+  /// Says whether the folder itself holds any program or library.
+  bool add_files_in(const std::string& folder) {
+    const std::vector<std::string> paths = files_in(folder);
     const std::vector<const elf::Object*> objects = read_files(paths);
     for (std::size_t i = 0; i < paths.size(); ++i) {
       if (objects[i] != nullptr && !objects[i]->is_program()) {
@@ -178,6 +192,63 @@ class Finder {
     if (current().files.empty()) {
       throw Failure(folder + ": no program or shared library in this folder" +
                     (unusable.empty() ? "" : "; " + unusable[0].path + " " + unusable[0].cause));
+    }
+  }
+
+  void add_named_folder(const Target& target) {
+    const std::size_t folders_before = contents_.folders.size();
+    add_folder(target.path);
+    if (!target.starts_programs) {
+      return;
+    }
+    for (FoundFile& file : current().files) {
+      file.is_helped_by_folder = file.is_program && contents_.folders.size() > folders_before;
+    }
+    add_helper_programs(target.path);
+  }
+
+  void add_programs(const std::vector<std::string>& paths, Role role) {
+    const std::vector<const elf::Object*> objects = read_files(paths);
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+      // A static program loads nothing, and a prefix has many, so they get no note each.
+      if (objects[i] != nullptr && objects[i]->is_program() && objects[i]->interpreter && claim(paths[i])) {
+        current().files.push_back({true, role, paths[i]});
+      }
+    }
+  }
+
+  void add_helper_programs(const std::string& prefix) {
+    const std::string folder = fs::join_path(prefix, "libexec");
+    if (!view_.is_directory(folder)) {
+      return;
+    }
+    std::vector<std::string> paths;
+    fs::walk(view_, folder, facts_.control, [&](const std::string& path, const DirectoryEntry& entry) {
+      const auto node = entry.type == FileType::regular ? view_.resolve(path) : std::errc::invalid_argument;
+      if (node && (node->status.mode & 0111U) != 0) {
+        paths.push_back(path);
+      }
+      return true;
+    });
+    add_programs(paths, Role::helper_program);
+  }
+
+  /// People install a prefix for its programs too, whether or not one of those has brought a Python into it.
+  void add_programs_of_prefix(const std::string& prefix) {
+    const std::vector<std::string> paths = files_in(fs::join_path(prefix, "bin"));
+    add_programs(paths, Role::command);
+    add_helper_programs(prefix);
+    std::map<std::string, std::vector<std::string>> by_interpreter;
+    for (const std::string& path : paths) {
+      // A script for Perl or another optional interpreter says nothing about this environment.
+      if (const std::string lost =
+              facts_.file(path) == nullptr ? shell::lost_interpreter_of(view_, path) : "";
+          target::is_python_name(fs::name_of(lost))) {
+        by_interpreter[lost].push_back(path);
+      }
+    }
+    for (auto& [interpreter, scripts] : by_interpreter) {
+      current().dead_scripts.push_back({interpreter, std::move(scripts)});
     }
   }
 
@@ -252,6 +323,10 @@ class Finder {
     const std::string& interpreter = python.environment.interpreter;
     if (!interpreter.empty()) {
       covered_.push_back(interpreter);
+    }
+    if (target.starts_programs && target.kind == Target::Kind::python_environment &&
+        python.checks_all_packages && target.distributions.empty() && !python.environment.lost_interpreter) {
+      add_programs_of_prefix(target.path);
     }
     const bool has_nothing =
         interpreter.empty() && python.frameworks.empty() && python.packages_to_check.empty();

@@ -56,6 +56,16 @@ struct FoundFile {
   std::string path;
   /// A program's argv[0] if that is not its path, or the name by which a library is opened.
   std::string request;
+  /// A program of a folder whose libraries went on the search path, where its users do not have them.
+  bool is_helped_by_folder = false;
+};
+
+/// Scripts whose `#!` line names one interpreter, which is gone.
+struct DeadScripts {
+  std::string interpreter;
+  std::vector<std::string> paths;
+  /// The user named the script itself.
+  bool is_named = false;
 };
 
 /// A file or folder that cannot be checked.
@@ -71,6 +81,7 @@ struct TargetContents {
   const Python* python = nullptr;
   std::vector<FoundFile> files;
   std::vector<Unusable> unusable;
+  std::vector<DeadScripts> dead_scripts;
 };
 
 struct Contents {

@@ -10,6 +10,16 @@
 
 namespace elfcheck {
 
+namespace {
+
+/// A library at the top of site-packages, which is there for other code to open and not to be imported.
+bool is_plain_library(const python::Package& package) {
+  return package.paths.size() == 1 && package.extensions.size() == 1 && !package.extensions[0].importable &&
+         package.extensions[0].path == package.paths[0];
+}
+
+}  // namespace
+
 const recipes::Framework* Python::framework_named(std::string_view module) const {
   const auto found =
       std::ranges::find(frameworks, module, [](const auto& each) { return each.recipe->module; });
@@ -60,6 +70,9 @@ void facts::read_python(const Facts& facts, const Target& target, Python& python
     }
   }
   for (const python::Package& package : python.packages.importable) {
+    if (is_plain_library(package)) {
+      continue;
+    }
     if (target.distributions.empty() ||
         std::ranges::any_of(package.paths,
                             [&](const std::string& path) { return in_wheels.contains(path); }) ||

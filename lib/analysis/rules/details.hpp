@@ -101,8 +101,8 @@ struct CpuFallback {
 using Details =
     std::variant<std::monostate, LoadProblem, ModuleNotFound, DriverTooOld, ReleaseMismatch, TwoReleases,
                  WrongCudaMajor, UnreadableLibrary, BrokenLinks, IncompatibleCopies, OtherPython,
-                 facts::PathConflict, FilesMissing, EmptyDriverFiles, facts::Unusable, installed::Defect,
-                 elf::DlopenNote, loader::ConfiguredDirectory, container::StartFailure,
+                 facts::PathConflict, FilesMissing, EmptyDriverFiles, facts::Unusable, facts::DeadScripts,
+                 installed::Defect, elf::DlopenNote, loader::ConfiguredDirectory, container::StartFailure,
                  cuda::UnmetRequirement, cuda::CompatDriver, GpuTrouble, CpuFallback>;
 
 }  // namespace elfcheck::rules

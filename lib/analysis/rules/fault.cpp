@@ -51,14 +51,17 @@ Fault in_run(const Run& run, Fault fault, bool on_use) {
 Judged judge(std::shared_ptr<const Run> shared) {
   const Run& run = *shared;
   Judged judged{std::move(shared)};
+  if (run.plan.is_unaided && (!run.process || run.process->is_static())) {
+    return judged;
+  }
   if (!run.process || run.process->is_static()) {
     judged.faults.push_back(in_run(
         run, {.code = run.process ? Code::static_program : Code::not_analysed, .object = run.plan.path}));
     return judged;
   }
   add_load_faults(*run.facts, run, judged.faults);
-  // The other rules would judge files that may never be loaded.
-  if (run.plan.then_possible_calls) {
+  // The other rules would judge files that may never be loaded, or repeat what the program's own plan shows.
+  if (run.plan.then_possible_calls || run.plan.is_unaided) {
     return judged;
   }
   for (RunRule* rule : {add_version_faults, add_driver_faults, add_declared_faults, add_copy_faults}) {

@@ -25,6 +25,7 @@ Code code_of(Kind kind) {
     case Kind::damaged_file:
       return Code::damaged_file;
     case Kind::interpreter_not_found:
+    case Kind::interpreter_is_stub:
       return Code::interpreter_not_found;
     case Kind::version_not_found:
       return Code::version_not_found;
@@ -74,7 +75,8 @@ std::optional<Severity> ceiling_for(const Facts& facts, const Run& run, const Pr
   const Plan& plan = run.plan;
   const bool is_missing = problem.kind == Kind::library_not_found;
   const auto is_elsewhere = [&] { return !facts.catalog->copies_of(facts.view(), problem.library).empty(); };
-  if (plan.is_secure) {
+  // A launcher script may set the search path for a folder's program.
+  if (plan.is_variant()) {
     return Severity::warning;
   }
   if (is_missing && ((plan.python != nullptr && !plan.python->missing_requirements.empty()) ||

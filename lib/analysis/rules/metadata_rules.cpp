@@ -58,6 +58,14 @@ void add_metadata_faults(const Facts& facts, Faults& faults) {
       add_defects(*target.python, faults);
       add_package_faults(facts, *target.python, faults);
     }
+    for (const facts::DeadScripts& scripts : target.dead_scripts) {
+      // `python -m` still reaches what an environment's scripts would start.
+      faults.push_back({.code = Code::interpreter_not_found,
+                        .severity = scripts.is_named ? Severity::error : Severity::warning,
+                        .object = scripts.paths[0],
+                        .library = scripts.interpreter,
+                        .details = scripts});
+    }
     for (const Unusable& file : target.unusable) {
       add_unusable(file, faults);
     }

@@ -54,7 +54,7 @@ void plan_python(const Facts& facts, const Python& python, Plans& plans) {
 
 void add_privileged_starts(const Facts& facts, Plans& plans) {
   for (std::size_t i = 0, count = plans.size(); i < count && !facts.options.secure; ++i) {
-    if ((plans[i].kind == Kind::program || plans[i].kind == Kind::interpreter) &&
+    if ((plans[i].kind == Kind::program || plans[i].kind == Kind::interpreter) && !plans[i].is_unaided &&
         !privilege_of(facts.view(), plans[i].path).empty()) {
       Plan& twin = plans.emplace_back(Plan(plans[i]));
       twin.kind = Kind::program;
@@ -90,6 +90,11 @@ Plans plan_scenarios(const Facts& facts) {
                        .path = file.path,
                        .request = file.request,
                        .then_calls = file.role == Role::named});
+      if (file.is_helped_by_folder) {
+        Plan& unaided = plans.emplace_back(Plan(plans.back()));
+        unaided.name += ", without its folder on LD_LIBRARY_PATH";
+        unaided.is_unaided = true;
+      }
     }
   }
   add_privileged_starts(facts, plans);

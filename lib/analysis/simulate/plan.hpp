@@ -43,8 +43,13 @@ struct Plan {
   bool then_calls = false;
   /// A privileged program, as another user starts it.
   bool is_secure = false;
+  /// A folder's program, as its user starts it: without the folder's libraries on the search path.
+  bool is_unaided = false;
   /// The calls follow that the files of its process may make.
   bool then_possible_calls = false;
+
+  /// It starts a program that another plan has too, in a harder setting, and is shown only if it fails.
+  bool is_variant() const { return is_secure || is_unaided; }
 };
 
 using Plans = std::vector<Plan>;

@@ -75,9 +75,9 @@ std::vector<Step> steps_of(Run& run, ObjectId id) {
     steps.push_back(step_for(id, note.sonames[0], RTLD_LAZY, Origin::note));
   }
   if (is_left_to_recipe(run, id)) {
-    add_once(
-        run.assumptions,
-        "The code of files that a recipe describes was not searched for more dlopen calls. -v does that.");
+    add_once(run.assumptions,
+             "The code of files that a recipe describes was not searched for more dlopen calls. `elfcheck "
+             "tree` and --all search it.");
     return steps;
   }
   const auto& calls = run.facts->dlopen_calls(run.object(id).path);

@@ -17,7 +17,7 @@ bool is_found_library(const Plan& plan) {
 }
 
 bool may_make_calls(const Run& run) {
-  return run.use_begins && !run.plan.is_secure && run.plan.kind != Plan::Kind::standard_library &&
+  return run.use_begins && !run.plan.is_variant() && run.plan.kind != Plan::Kind::standard_library &&
          run.plan.kind != Plan::Kind::import_pair;
 }
 

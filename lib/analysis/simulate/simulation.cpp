@@ -19,6 +19,15 @@ bool is_python_extension(const elf::Object& object, const std::string& path) {
 void start_program(Run& run) {
   const Plan& plan = run.plan;
   loader::Settings settings = run.facts->settings();
+  if (plan.is_unaided) {
+    std::vector<std::string> entries = facts::entries_of(settings.library_path);
+    const std::vector<std::string> inherited =
+        facts::entries_of(run.facts->subject.variable("LD_LIBRARY_PATH"));
+    std::erase_if(entries, [&](const std::string& entry) {
+      return has(run.facts->contents->folders, entry) && !has(inherited, entry);
+    });
+    settings.library_path = join(entries, ":");
+  }
   apply_host(run, settings);
   if (plan.kind == Plan::Kind::program) {
     settings.program_name = plan.request;

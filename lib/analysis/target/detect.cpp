@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "fs/path.hpp"
+#include "shell/interpreter_line.hpp"
 #include "support/failure.hpp"
 #include "support/text.hpp"
 
@@ -115,7 +116,12 @@ std::vector<Target> detect_targets(const fs::View& view, const std::string& path
   }
   const std::string absolute = view.tidy(path);
   if (node->status.type == FileType::directory) {
-    std::vector<Target> targets{{.kind = kind_of_folder(view, path, absolute), .path = absolute}};
+    if (fs::is_within(node->real_path, "/proc")) {
+      throw Failure(path +
+                    ": elfcheck does not read running processes. Name the program, as /proc/PID/exe does");
+    }
+    std::vector<Target> targets{
+        {.kind = kind_of_folder(view, path, absolute), .path = absolute, .starts_programs = true}};
     if (options.all) {
       targets.push_back({.kind = Target::Kind::whole_tree, .path = absolute});
     }
@@ -124,7 +130,10 @@ std::vector<Target> detect_targets(const fs::View& view, const std::string& path
   if (node->status.type != FileType::regular) {
     throw Failure(path + ": not a regular file or a folder");
   }
-  require_elf(view, path);
+  // That a script's interpreter is gone is a finding.
+  if (shell::lost_interpreter_of(view, path).empty()) {
+    require_elf(view, path);
+  }
   // Whoever names an environment's own interpreter asks about the environment.
   if ((is_python_name(fs::name_of(absolute)) || is_python_name(fs::name_of(node->real_path))) &&
       (!options.imports.empty() || (options.dlopen.empty() && has_environment(view, absolute)))) {

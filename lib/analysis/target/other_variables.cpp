@@ -16,8 +16,7 @@ std::optional<std::string> OtherVariables::find(const std::string& name) const {
     throw Unanswerable("the snapshot does not hold the variable " + name);
   }
   const auto entry = values_.find(name);
-  // A snapshot has its own use for names that start with an underscore.
-  if (entry == values_.end() || name.starts_with('_')) {
+  if (entry == values_.end()) {
     return std::nullopt;
   }
   const std::lock_guard lock(mutex_);
@@ -42,7 +41,7 @@ std::vector<std::string> OtherVariables::hashes_of_the_rest() const {
   const std::lock_guard lock(mutex_);
   std::vector<std::string> hashes = unheld_;
   for (const auto& [name, value] : values_) {
-    if (!found_.contains(name) && !name.starts_with('_')) {
+    if (!found_.contains(name)) {
       hashes.push_back(hash_of(name));
     }
   }

@@ -16,12 +16,24 @@ namespace {
 using Fields = std::vector<std::string>;
 using LayerChanges = std::map<std::string, LayerChange>;
 
-// Format 1 keeps these fields among the variables, under names that the analysis has no other use for.
-constexpr std::array<std::pair<std::string_view, std::string Subject::*>, 3> kFieldsAsVariables = {
-    {{"_", &Subject::entry_command}, {"_user", &Subject::user}, {"_root", &Subject::root_folder}}};
-// Likewise, each followed by the number of its target.
-constexpr std::array<std::pair<std::string_view, std::string Target::*>, 2> kTargetFieldsAsVariables = {
-    {{"_script", &Target::script}, {"_module", &Target::main_module}}};
+/// A setting with one text. Formats 1 and 2 have it as a variable with another name, followed for a target's
+/// setting by that target's number.
+template <typename Owner>
+struct TextSetting {
+  std::string_view keyword;
+  std::string_view old_variable;
+  std::string Owner::* field;
+};
+
+constexpr auto kSubjectTexts =
+    std::to_array<TextSetting<Subject>>({{"failing-command", "_", &Subject::entry_command},
+                                         {"user", "_user", &Subject::user},
+                                         {"root-folder", "_root", &Subject::root_folder}});
+constexpr auto kTargetTexts = std::to_array<TextSetting<Target>>(
+    {{"script", "_script", &Target::script}, {"main-module", "_module", &Target::main_module}});
+
+constexpr std::array<std::pair<std::string_view, bool Target::*>, 2> kTargetFlags = {
+    {{"named", &Target::is_named}, {"starts-programs", &Target::starts_programs}}};
 
 constexpr std::array<std::pair<std::string_view, bool Subject::*>, 3> kFlags = {
     {{"entry-may-start", &Subject::entry_may_start},
@@ -113,10 +125,44 @@ bool read_option(const Fields& fields, Options& options) {
   return true;
 }
 
+template <typename Owner, std::size_t Count>
+bool read_text(const std::array<TextSetting<Owner>, Count>& known, const Fields& fields, Owner& owner) {
+  const auto found = std::ranges::find(known, fields[0], &TextSetting<Owner>::keyword);
+  if (found == known.end() || fields.size() != 2) {
+    return false;
+  }
+  owner.*found->field = fields[1];
+  return true;
+}
+
+template <typename Owner, std::size_t Count>
+void add_texts(const std::array<TextSetting<Owner>, Count>& known, const Owner& owner, Settings& settings) {
+  for (const TextSetting<Owner>& setting : known) {
+    if (!(owner.*setting.field).empty()) {
+      settings.push_back({std::string(setting.keyword), owner.*setting.field});
+    }
+  }
+}
+
+/// Says whether it is a setting of the last target.
+bool read_target_setting(const Fields& fields, Target& target) {
+  for (const auto& [keyword, flag] : kTargetFlags) {
+    if (fields.size() == 1 && fields[0] == keyword) {
+      target.*flag = true;
+      return true;
+    }
+  }
+  return read_text(kTargetTexts, fields, target);
+}
+
 void read_setting(const Fields& fields, Subject& subject, Fields& unheld, LayerChanges& layers) {
   const auto is = [&](std::string_view keyword, std::size_t values) {
     return fields[0] == keyword && fields.size() == values + 1;
   };
+  if (read_text(kSubjectTexts, fields, subject) ||
+      (!subject.targets.empty() && read_target_setting(fields, subject.targets.back()))) {
+    return;
+  }
   if (const auto* flag = std::ranges::find(kFlags, fields[0], &decltype(kFlags)::value_type::first);
       flag != kFlags.end()) {
     subject.*flag->second = true;
@@ -131,8 +177,6 @@ void read_setting(const Fields& fields, Subject& subject, Fields& unheld, LayerC
                                absolute(fields[2]),
                                fields[3],
                                {fields.begin() + 4, fields.end()}});
-  } else if (is("named", 0) && !subject.targets.empty()) {
-    subject.targets.back().is_named = true;
   } else if (fields[0] == "unheld") {
     unheld.assign(fields.begin() + 1, fields.end());
   } else if (is("assumption", 1)) {
@@ -152,12 +196,12 @@ void take_fields_from_variables(Subject& subject) {
       field = variable.mapped();
     }
   };
-  for (const auto& [name, field] : kFieldsAsVariables) {
-    take(std::string(name), subject.*field);
+  for (const auto& setting : kSubjectTexts) {
+    take(std::string(setting.old_variable), subject.*setting.field);
   }
   for (std::size_t i = 0; i < subject.targets.size(); ++i) {
-    for (const auto& [name, field] : kTargetFieldsAsVariables) {
-      take(std::string(name) + std::to_string(i + 1), subject.targets[i].*field);
+    for (const auto& setting : kTargetTexts) {
+      take(std::string(setting.old_variable) + std::to_string(i + 1), subject.targets[i].*setting.field);
     }
   }
 }
@@ -202,24 +246,17 @@ void add_subject(Settings& settings, const Subject& subject) {
   for (const auto& [name, value] : variables) {
     settings.push_back({"variable", name, value});
   }
-  for (const auto& [name, field] : kFieldsAsVariables) {
-    if (!(subject.*field).empty()) {
-      settings.push_back({"variable", std::string(name), subject.*field});
-    }
-  }
-  for (std::size_t i = 0; i < subject.targets.size(); ++i) {
-    const Target& target = subject.targets[i];
-    for (const auto& [name, field] : kTargetFieldsAsVariables) {
-      if (!(target.*field).empty()) {
-        settings.push_back({"variable", std::string(name) + std::to_string(i + 1), target.*field});
-      }
-    }
+  add_texts(kSubjectTexts, subject, settings);
+  for (const Target& target : subject.targets) {
     Fields& fields =
         settings.emplace_back(Fields{"target", std::string(kKinds[static_cast<std::size_t>(target.kind)]),
                                      target.path, target.program_name});
     fields.insert(fields.end(), target.distributions.begin(), target.distributions.end());
-    if (target.is_named) {
-      settings.push_back({"named"});
+    add_texts(kTargetTexts, target, settings);
+    for (const auto& [keyword, flag] : kTargetFlags) {
+      if (target.*flag) {
+        settings.push_back({std::string(keyword)});
+      }
     }
   }
   for (const std::string& assumption : subject.assumptions) {
@@ -269,7 +306,9 @@ RecordedTarget read_settings(const std::shared_ptr<const snapshots::Snapshot>& s
     Subject& subject = entry.second;
     subject.files = files;
     subject.snapshot = name;
-    take_fields_from_variables(subject);
+    if (snapshot->format < 3) {
+      take_fields_from_variables(subject);
+    }
     set_other_variables_apart(subject, unheld[entry.first]);
     if (subject.place == Subject::Place::image) {
       subject.layer_of = [layers](const std::string& path) {

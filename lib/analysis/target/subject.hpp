@@ -40,6 +40,9 @@ struct Target {
   std::string main_module;
   /// The user asked for it, so it must be readable. One that a search found costs a note if it is not.
   bool is_named = false;
+  /// A prefix or folder whose programs are also checked as their users start them, with no help from
+  /// elfcheck.
+  bool starts_programs = false;
 
   bool operator==(const Target&) const = default;
 };

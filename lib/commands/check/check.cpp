@@ -34,7 +34,7 @@ std::vector<Scenario> scenarios_of(const Outcome& outcome) {
         shown.emplace_back(run.get(), true);
       }
     } else if (run->process &&
-               ((run->plan.kind != simulate::Plan::Kind::import_pair && !run->plan.is_secure) ||
+               ((run->plan.kind != simulate::Plan::Kind::import_pair && !run->plan.is_variant()) ||
                 !faults.empty())) {
       shown.emplace_back(run.get(), false);
       if (run->use_begins && run->use_begins->searches < run->process->searches().size()) {
@@ -136,8 +136,10 @@ Outcome run_all(const Facts& facts) {
   Outcome outcome = run_scenarios(facts, simulate::plan_scenarios(facts));
   const auto has_process = [](const rules::Judged& each) { return each.run->process.has_value(); };
   const auto cannot_start = [](const Python& each) { return each.environment.lost_interpreter.has_value(); };
+  const auto has_dead_script = [](const facts::TargetContents& each) { return !each.dead_scripts.empty(); };
   if (std::ranges::none_of(outcome.runs, has_process) &&
-      std::ranges::none_of(facts.contents->pythons, cannot_start)) {
+      std::ranges::none_of(facts.contents->pythons, cannot_start) &&
+      std::ranges::none_of(facts.contents->targets, has_dead_script)) {
     throw Failure(!outcome.runs.empty() ? outcome.runs[0].run->skipped
                   : facts.subject.targets.empty()
                       ? "no target was given"

@@ -52,6 +52,7 @@ Finding finding_in(const Json& entry) {
                                    {"place", &Finding::place}}) {
     finding.*field = entry.value(key, "");
   }
+  finding.also_in = entry.value("also_in", std::vector<std::string>());
   if (entry.contains("symbols")) {
     for (const Json& symbol : entry["symbols"]) {
       finding.symbols.push_back(
@@ -61,7 +62,8 @@ Finding finding_in(const Json& entry) {
   return finding;
 }
 
-std::vector<Finding> read_baseline(const std::string& path) {
+/// Its findings, and the names of its scenarios.
+Report read_baseline(const std::string& path) {
   try {
     const Json report = Json::parse(read_text(path));
     if (!report.contains("schema") || !report.contains("findings") || !report["findings"].is_array()) {
@@ -70,13 +72,16 @@ std::vector<Finding> read_baseline(const std::string& path) {
     if (report["schema"] != 1) {
       throw Failure("a report of a later release of elfcheck");
     }
-    std::vector<Finding> findings;
+    Report baseline;
     for (const Json& entry : report["findings"]) {
       if (entry.value("status", "") != "fixed") {
-        findings.push_back(finding_in(entry));
+        baseline.findings.push_back(finding_in(entry));
       }
     }
-    return findings;
+    for (const Json& entry : report.value("scenarios", Json::array())) {
+      baseline.scenarios.push_back({entry.at("name")});
+    }
+    return baseline;
   } catch (const Json::exception& error) {
     const std::string_view cause = error.what();
     throw Failure("not a report that --format json wrote:" +
@@ -91,7 +96,7 @@ Report check_against_baseline(const Facts& facts) {
   if (path.empty()) {
     return check(facts);
   }
-  std::vector<Finding> accepted = archive::naming("--baseline " + path, [&] { return read_baseline(path); });
+  Report accepted = archive::naming("--baseline " + path, [&] { return read_baseline(path); });
   Report report = check(facts);
   compare_findings(std::move(accepted), report);
   return report;

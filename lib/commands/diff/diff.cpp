@@ -108,16 +108,48 @@ std::vector<std::string> changed_variables(const Facts& older, const Facts& newe
 }
 
 /// A symbol without a version does not say which file should have it, but the old target does.
-std::string former_provider(const Finding& finding, const Facts& older,
-                            const std::vector<ChangedLibrary>& changes) {
-  for (const ChangedLibrary& change : changes) {
-    const elf::Object* file = change.before ? older.file(change.before->path) : nullptr;
-    if (file != nullptr && !finding.symbols.empty() && facts::defines(*file, finding.symbols[0])) {
-      return change.after ? change.after->path : change.name;
+class FormerProviders {
+ public:
+  FormerProviders(const Facts& older, const Report& report) {
+    for (const Finding& finding : report.findings) {
+      if (finding.status == Status::added && !finding.symbols.empty()) {
+        by_symbol_[finding.symbols[0].name];
+      }
+    }
+    for (const ChangedLibrary& change : report.changes) {
+      if (const elf::Object* file =
+              change.before && !by_symbol_.empty() ? older.file(change.before->path) : nullptr) {
+        add(*file, change);
+      }
     }
   }
-  return "";
-}
+
+  /// The path that the changed library has now, or its name if it is gone; empty if none had the symbol.
+  std::string of(const Finding& finding) const {
+    if (finding.symbols.empty()) {
+      return {};
+    }
+    for (const auto& [file, change] : by_symbol_.at(finding.symbols[0].name)) {
+      if (facts::defines(*file, finding.symbols[0])) {
+        return change->after ? change->after->path : change->name;
+      }
+    }
+    return {};
+  }
+
+ private:
+  void add(const elf::Object& file, const ChangedLibrary& change) {
+    const elf::SymbolTable& table = file.symbols().table;
+    for (std::uint32_t i = 0; i < table.symbols.size(); ++i) {
+      const auto wanted = by_symbol_.find(std::string_view(table.name_of(i)));
+      if (wanted != by_symbol_.end() && table.symbols[i].is_defined()) {
+        wanted->second.emplace_back(&file, &change);
+      }
+    }
+  }
+
+  StringMap<std::vector<std::pair<const elf::Object*, const ChangedLibrary*>>> by_symbol_;
+};
 
 /// The change nearest to the failure: the file that lacks something, what is not found, and then who asks.
 std::string blame(const Finding& finding, const std::string& former,
@@ -147,18 +179,19 @@ Report diff(const Facts& older, const Facts& newer) {
   Report report = report_of(after, causes_of(after));
   report.command = "diff";
   report.changes = changes_between(before, after);
-  compare_findings(std::move(earlier.findings), report);
+  compare_findings({.scenarios = std::move(earlier.scenarios), .findings = std::move(earlier.findings)},
+                   report);
 
   StringMap<const ChangedLibrary*> by_path_or_name;
   for (const ChangedLibrary& change : report.changes) {
     by_path_or_name.try_emplace(change.after ? change.after->path : change.name, &change);
   }
   const std::vector<std::string> variables = changed_variables(older, newer);
+  const FormerProviders former_providers(older, report);
   for (Finding& finding : report.findings) {
-    finding.caused_by =
-        finding.status == Status::added
-            ? blame(finding, former_provider(finding, older, report.changes), by_path_or_name, variables)
-            : "";
+    if (finding.status == Status::added) {
+      finding.caused_by = blame(finding, former_providers.of(finding), by_path_or_name, variables);
+    }
   }
   for (const std::string& assumption : earlier.assumptions) {
     if (!has(report.assumptions, assumption)) {

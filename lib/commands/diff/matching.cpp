@@ -41,9 +41,29 @@ bool share_a_symbol(const Finding& one, const Finding& other) {
                              [&](const MissingSymbol& symbol) { return names.contains(symbol.name); });
 }
 
+StringSet scenarios_that_loaded(const Report& report) {
+  StringSet names;
+  std::ranges::transform(report.scenarios, std::inserter(names, names.end()), &Scenario::name);
+  for (const Finding& finding : report.findings) {
+    if (finding.severity == Severity::error) {
+      names.erase(finding.scenario);
+      std::ranges::for_each(finding.also_in, [&](const std::string& name) { names.erase(name); });
+    }
+  }
+  return names;
+}
+
+bool fails_any_of(const Finding& finding, const StringSet& scenarios) {
+  const auto is_among = [&](const std::string& name) { return scenarios.contains(name); };
+  return finding.severity == Severity::error &&
+         (is_among(finding.scenario) || std::ranges::any_of(finding.also_in, is_among));
+}
+
 }  // namespace
 
-void compare_findings(std::vector<Finding> earlier, Report& report) {
+void compare_findings(Report earlier_report, Report& report) {
+  const StringSet loaded_before = scenarios_that_loaded(earlier_report);
+  std::vector<Finding>& earlier = earlier_report.findings;
   std::ranges::for_each(earlier, [](Finding& finding) { finding.status = Status::fixed; });
   std::ranges::for_each(report.findings, [](Finding& finding) { finding.status = Status::added; });
   for (const auto spell : kSpellings) {
@@ -54,13 +74,22 @@ void compare_findings(std::vector<Finding> earlier, Report& report) {
       }
     }
     for (Finding& finding : report.findings) {
+      if (finding.status != Status::added) {
+        continue;
+      }
       std::list<Finding*>& alike = open[report::kind_of(finding) + spell(finding)];
       const auto same =
           std::ranges::find_if(alike, [&](const Finding* other) { return share_a_symbol(finding, *other); });
-      if (finding.status == Status::added && same != alike.end()) {
+      if (same != alike.end()) {
         finding.status = (*same)->status = Status::unchanged;
         alike.erase(same);
       }
+    }
+  }
+  // A fault that was known elsewhere is news to a scenario that used to load.
+  for (Finding& finding : report.findings) {
+    if (fails_any_of(finding, loaded_before)) {
+      finding.status = Status::added;
     }
   }
   for (Finding& finding : earlier) {

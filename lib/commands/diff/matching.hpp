@@ -7,6 +7,6 @@ namespace elfcheck::commands {
 
 /// Gives each finding its status, and appends the earlier ones that are gone. Each earlier one accounts for
 /// one later one at most.
-void compare_findings(std::vector<Finding> earlier, Report& report);
+void compare_findings(Report earlier_report, Report& report);
 
 }  // namespace elfcheck::commands

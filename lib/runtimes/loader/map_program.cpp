@@ -58,6 +58,10 @@ void choose_interpreter(State& state, const std::string& path, const elf::Object
                           .reason = (*file)->is_readable() ? "built for another machine" : (*file)->damage,
                           .library = interpreter,
                           .path = interpreter});
+  } else if (!(*file)->dynamic.present) {
+    // Every real loader is a shared object. NixOS puts a static program here, which prints a refusal.
+    fail_to_start(state,
+                  {.kind = Problem::Kind::interpreter_is_stub, .library = interpreter, .path = interpreter});
   } else if (state.loader = installation_at(system, interpreter); state.loader == nullptr) {
     throw Failure(find_machine(program.header) == nullptr
                       ? path + ": loading on " + elf::machine_name(program.header) + " is not simulated"

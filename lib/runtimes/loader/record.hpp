@@ -100,6 +100,8 @@ struct Problem {
     /// Tables that cannot be read. The real loader has no message for that, and may crash.
     damaged_file,
     interpreter_not_found,
+    /// The file in the loader's place is a static program.
+    interpreter_is_stub,
     version_not_found,
     undefined_symbol,
     static_tls,

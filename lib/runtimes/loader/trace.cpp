@@ -126,7 +126,8 @@ Listing list_unstartable(const State& state) {
   }
   Listing listing{.complete = false};
   const Problem& problem = state.start_up.problems.front();
-  if (problem.kind == Problem::Kind::interpreter_not_found) {
+  if (problem.kind == Problem::Kind::interpreter_not_found ||
+      problem.kind == Problem::Kind::interpreter_is_stub) {
     listing.text = "\t" + one_line(problem.library) + " => not found\n";
   } else {
     add_message(listing.text, problem);

@@ -181,10 +181,11 @@ bool has_init_function(const elf::Object& object, const std::string& name) {
          table.definition_of("PyModExport_" + name) != nullptr;
 }
 
-/// It may be a module as well as a plain library.
+/// It may be a module as well as a plain library. Build tools give the .abi3.so suffix to plain libraries
+/// too.
 bool is_untagged(std::string_view file_name, const Environment& environment) {
   const std::string name(extension_module_name(file_name, environment));
-  return !name.empty() && file_name == name + ".so";
+  return !name.empty() && (file_name == name + ".so" || file_name == name + ".abi3.so");
 }
 
 /// Whether the folder of a module's file holds that module in a form that this Python takes, by one of the

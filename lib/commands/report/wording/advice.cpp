@@ -75,6 +75,13 @@ std::string advice_on_library(const causes::Cause& cause) {
 
 std::string advice_for(const Facts& facts, const causes::Cause& cause) {
   const Fault& fault = cause.fault;
+  if (fault.load() != nullptr && fault.load()->problem.kind == loader::Problem::Kind::interpreter_is_stub) {
+    return fmt::format(
+        "Use a build of {} for this system, or give it the system's real loader with patchelf "
+        "--set-interpreter. On "
+        "NixOS, programs.nix-ld lets such programs start as they are.",
+        fs::name_of(fault.object));
+  }
   for (const causes::Clue& clue : cause.clues) {
     if (std::string advice = advice_on_clue(fault, clue); !advice.empty()) {
       return advice;

@@ -35,9 +35,25 @@ void word_incompatible_copies(const Fault& fault, Finding& finding) {
                         fault.version.empty() ? "" : ", version " + fault.version);
 }
 
+void word_dead_scripts(const facts::DeadScripts& scripts, Finding& finding) {
+  const std::size_t others = scripts.paths.size() - 1;
+  finding.message = fmt::format("{}{} cannot start, as the interpreter {} is gone", scripts.paths[0],
+                                others > 0 ? fmt::format(" and {} more", others) : "", scripts.interpreter);
+  if (scripts.is_named) {
+    finding.fixes.push_back({"Install that interpreter, or correct the path at the top of the script."});
+    return;
+  }
+  finding.evidence.emplace_back("Its scripts keep the old path when an environment is moved or copied.");
+  finding.fixes.push_back({"Move the environment back, or make it anew in this place."});
+}
+
 }  // namespace
 
 void word_file_fault(const Facts& facts, const Fault& fault, Finding& finding) {
+  if (const auto* scripts = std::get_if<facts::DeadScripts>(&fault.details)) {
+    word_dead_scripts(*scripts, finding);
+    return;
+  }
   if (const auto* unusable = std::get_if<facts::Unusable>(&fault.details)) {
     finding.message = unusable->path + " " + unusable->cause;
     return;

@@ -39,6 +39,8 @@ std::string headline_of(const Fault& fault) {
     case ProblemKind::interpreter_not_found:
       return fmt::format("{} cannot start, as its loader {} is missing", object,
                          first.library.empty() ? first.path : first.library);
+    case ProblemKind::interpreter_is_stub:
+      return fmt::format("{} cannot start, as {} is a stub and not a loader", object, first.path);
     case ProblemKind::version_not_found:
       return fmt::format("{} needs version {} of {}, and the copy that is loaded lacks it", object,
                          first.version, provider);
