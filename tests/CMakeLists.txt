@@ -17,7 +17,7 @@ function(elfcheck_add_test name)
 endfunction()
 
 foreach(part support fs elf machine_code loader graph logs archive image container snapshot installed python recipes target
-    simulate fixes api)
+    simulate rules fixes report api)
   add_subdirectory(${part})
 endforeach()
 if(ELFCHECK_SANITIZE MATCHES "fuzzer-no-link")

@@ -12,9 +12,9 @@
 extern "C" {
 #endif
 
-/* What the functions return. The first three are also the program's exit status. */
+/* What the functions return. */
 enum {
-  /* It succeeded, and no finding is an error. */
+  /* It succeeded, and no finding is an error. The report's "verdict" tells whether all could be followed. */
   ELFCHECK_LOADS = 0,
   ELFCHECK_FAILS = 1,
   ELFCHECK_NOT_ANALYSED = 2,

@@ -16,11 +16,11 @@
 namespace elfcheck {
 
 enum class Severity {
-  /// Worth knowing.
+  /// The failure is survived, or lies in something that nothing on the target uses.
   note,
-  /// Fails only if a lazy call is made or under another load order, or releases are mixed.
+  /// It depends on a call that may never be made, on an order, on a guess or on a gap.
   warning,
-  /// The scenario fails for certain.
+  /// Something that the target is for fails on every path.
   error,
 };
 
@@ -115,6 +115,31 @@ struct Finding {
   Status status = Status::uncompared;
   /// For one that `diff` finds added, the change that brought it.
   std::string caused_by;
+  /// For "not-analysed": what was cut short is something that the user named, or an image's command.
+  bool leaves_question_open = false;
+};
+
+/// A place where the analysis gave up.
+struct Gap {
+  /// Stable, such as "step-limit". docs/gaps.md lists them.
+  std::string reason;
+  /// Empty if it concerns the whole target.
+  std::string scenario;
+  /// The scenario could not be followed to its end.
+  bool cut_short = false;
+  /// Empty, and zero, where they are not known.
+  std::string file;
+  std::uint32_t line = 0;
+  std::string message;
+  /// What was left out may load a file. Otherwise it is a search or a rule.
+  bool hides_load = false;
+};
+
+enum class Verdict {
+  passes,
+  /// There is no error, and a scenario was cut short.
+  incomplete,
+  fails,
 };
 
 /// The cause of several findings.
@@ -125,7 +150,7 @@ struct Group {
   std::size_t fix_ends = 0;
 };
 
-/// The fewest fixes that end all that any fix ends, simulated together.
+/// A small set of fixes that together remove every fixable finding. They are simulated together.
 struct JointFix {
   std::vector<Fix> fixes;
   /// Those findings are gone, their scenarios load, and no other scenario is worse.
@@ -270,6 +295,7 @@ struct Table {
 struct Report {
   /// The function that made it, such as "check", "why" or "diff".
   std::string command = "check";
+  /// All that the result takes on trust, as sentences. The message of each gap is among them.
   std::vector<std::string> assumptions;
   std::vector<Scenario> scenarios;
   /// Errors first. Within a scenario, in the order that the real loader meets them.
@@ -292,6 +318,22 @@ struct Report {
   /// What was asked, for a heading: the options are spelt as on the command line.
   std::vector<std::string> targets;
   std::vector<std::string> options;
+  std::vector<Gap> gaps;
+
+  /// Of the target as it is, so an error counts even if a baseline accepts it.
+  Verdict verdict() const {
+    for (const Finding& finding : findings) {
+      if (finding.severity == Severity::error && finding.status != Status::fixed) {
+        return Verdict::fails;
+      }
+    }
+    for (const Gap& gap : gaps) {
+      if (gap.cut_short) {
+        return Verdict::incomplete;
+      }
+    }
+    return Verdict::passes;
+  }
 
   /// Whether any finding that is not known from before is at least this severe.
   bool reaches(Severity severity) const {

@@ -170,6 +170,14 @@ def test_every_finding_code_is_documented():
     assert sorted(documented) == sorted(finding_codes())
 
 
+def test_every_gap_is_documented():
+    documented = re.findall(
+        r"^\| `([a-z]+(?:-[a-z]+)*)` \|", (SOURCE / "docs/gaps.md").read_text(), re.MULTILINE
+    )
+    reasons = re.findall(r'X\(\w+, "([a-z-]+)"', (SOURCE / "lib/base/support/gap.hpp").read_text())
+    assert sorted(documented) == sorted([*reasons, "passes", "incomplete", "fails"])
+
+
 def test_every_finding_code_has_a_test():
     files = [*SOURCE.glob("tests/cli/test_*.py"), *SOURCE.glob("tests/images/test_*.py")]
     tests = "".join(path.read_text() for path in files)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from cli import report, verified
 from oracle import dlopen_command, prove_fixes, run
-from standins import library, nvidia_library, program, write
+from standins import library, nvidia_library, write
 
 
 def blas(folder, symbols):
@@ -85,16 +85,6 @@ def test_a_damaged_file_that_nothing_loads_is_a_note(tmp_path):
     found = report(tmp_path)
     assert found.problems == []
     assert found.only("damaged-file")["object"] == f"{tmp_path}/libcut.so.1"
-
-
-def test_all_spares_what_a_plug_in_gets_from_its_host(tmp_path):
-    private = library(tmp_path / "app/lib/libprivate.so.1")
-    program(tmp_path / "app/bin/app", needs=[private], runpath="$ORIGIN/../lib")
-    library(tmp_path / "app/share/plugins/deep/one.so", calls=["host_function"], needs=[private])
-    library(tmp_path / "app/share/plugins/deep/two.so", needs=[library(tmp_path / "libgone.so.1")])
-    found = report(tmp_path / "app", "--all")
-    assert found.problems == [("warning", "library-not-found")]
-    assert found["findings"][0]["library"] == "libgone.so.1"
 
 
 def test_no_program_of_this_machine_gets_a_false_error():

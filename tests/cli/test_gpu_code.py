@@ -4,7 +4,7 @@ import gzip
 import tarfile
 
 import pytest
-from cli import SOURCE, elfcheck, report
+from cli import SOURCE, elfcheck, report, verified
 from gpu_code import container, source_with
 from standins import extension, library, torch, write
 
@@ -202,3 +202,26 @@ def test_a_library_too_large_to_hold_is_read_as_it_streams_by(tmp_path):
         if row["path"].endswith("/libk.so")
     ]
     assert row["gpu_code"] == {"cubin": ["sm_75", "sm_80", "sm_90"], "ptx": ["sm_90"]}
+
+
+def test_ptx_that_the_driver_cannot_compile_is_a_warning_for_a_side_extension(venv):
+    gpu_torch(venv, TORCH_2_2)
+    write(venv.site / "side/__init__.py", "from . import _kernels")
+    extension(venv.site / "side", "_kernels", source=source_with("compute_80", language=90))
+    found = report(venv.prefix, "--gpu", "H100", "--driver", "535.104.05")
+    assert found.problems == [("warning", "driver-too-old")]
+
+
+def test_a_fix_is_tried_against_the_gpu_too(tmp_path):
+    """The folder that has the missing library also has a copy of another, without code for the card."""
+    good = kernels(tmp_path / "own/libkernels.so.1", "sm_90")
+    engine = library(tmp_path / "own/libengine.so.1", needs=[good], runpath="$ORIGIN")
+    kernels(tmp_path / "app/lib/libkernels.so.1", "sm_50")
+    user = library(tmp_path / "app/libuser.so.1", needs=[library(tmp_path / "app/lib/libextra.so.1")])
+
+    def sets_path(*options):
+        finding = report(user, engine, *options).only("library-not-found")
+        return any("LD_LIBRARY_PATH" in fix.get("env", {}) for fix in verified(finding))
+
+    assert sets_path()
+    assert not sets_path("--gpu", "sm_90")

@@ -1,5 +1,6 @@
 """What a package's own code loads. The real interpreter judges each verdict and each message."""
 
+import json
 import subprocess
 import textwrap
 
@@ -192,21 +193,27 @@ def test_find_library_does_not_search_as_dlopen_does(sample, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "source",
+    ("source", "reason", "is_cut_short"),
     [
-        "def broken(:\nctypes.CDLL(GONE)",
-        "x = " + "[" * 5000 + "]" * 5000,
-        "def again(): again(); again(); ctypes.CDLL(GOOD)\nagain()",
-        "while True:\n  while True:\n    while True: ctypes.CDLL(GOOD)",
-        "ctypes.CDLL(str(os.getpid()))",
+        ("def broken(:\nctypes.CDLL(GONE)", "unreadable-source", True),
+        ("x = " + "[" * 5000 + "]" * 5000, "unreadable-source", True),
+        ("def again(): again(); again(); ctypes.CDLL(GOOD)\nagain()", "unfollowed-call", False),
+        ("while True:\n  while True:\n    while True: ctypes.CDLL(GOOD)", "step-limit", True),
+        ("ctypes.CDLL(str(os.getpid()))", "computed-library", False),
+        ("importlib.import_module(str(os.getpid()))", "computed-import", False),
+        ("import not_installed", "module-not-installed", False),
     ],
-    ids=["broken", "nested", "recursive", "endless", "unknown name"],
+    ids=["broken", "nested", "recursive", "endless", "unknown library", "unknown module", "absent module"],
 )
-def test_source_that_cannot_be_followed_costs_an_assumption(sample, source):
-    venv = sample(source)
-    found = report(venv.prefix, "--import", "sample")
-    assert found["findings"] == []
-    assert any("sample/__init__.py" in assumption for assumption in found["assumptions"])
+def test_source_that_cannot_be_followed_is_a_gap(sample, source, reason, is_cut_short):
+    done = elfcheck(sample(source).prefix, "--import", "sample", "--format", "json")
+    found = json.loads(done.stdout)
+    assert (done.returncode, found["verdict"]) == ((2, "incomplete") if is_cut_short else (0, "passes"))
+    assert [finding["code"] for finding in found["findings"]] == ["not-analysed"] * is_cut_short
+    gap = next(gap for gap in found["gaps"] if gap["reason"] == reason)
+    assert (gap["scenario"], gap["cut_short"]) == ("import sample", is_cut_short)
+    assert gap["file"].endswith("sample/__init__.py")
+    assert gap["message"] in found["assumptions"]
 
 
 @pytest.mark.parametrize(

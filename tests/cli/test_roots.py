@@ -69,9 +69,9 @@ def test_several_causes_end_with_fixes_that_work_together(tmp_path):
     assert "(verified together)" in elfcheck(*tools, env=env).stdout
 
 
-def test_notes_alone_end_by_saying_that_nothing_fails(tmp_path):
+def test_notes_alone_end_with_a_pass(tmp_path):
     tool = library(tmp_path / "tool", source="int main(void) {}", flags=["-pie", "-static-pie"])
-    assert elfcheck(tool, "/bin/sh").stdout.endswith(". Nothing fails.\n")
+    assert elfcheck(tool, "/bin/sh").stdout.endswith("No failure found in 2 scenarios (1 note).\n")
 
 
 def test_a_long_tree_is_folded_to_the_failing_chains(tmp_path, venv):

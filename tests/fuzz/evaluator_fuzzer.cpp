@@ -33,7 +33,7 @@ class ArbitraryHost final : public python::Host {
   }
   Answer begin_package(const std::string& /*name*/, const Site& /*site*/) override { return {}; }
   Answer end_package(const std::string& /*name*/, const Site& /*site*/) override { return {}; }
-  void assume(std::string /*sentence*/, bool /*may_load*/) override {}
+  void give_up(gaps::Gap /*gap*/) override {}
 
  private:
   Answer answer_for(const std::string& name) {

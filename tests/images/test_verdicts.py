@@ -67,7 +67,7 @@ def test_missing_script_interpreter(image):
     error, real = first_error_as_in_chroot(image)
     assert "No such file or directory" in real
     assert error["code"] == "entry-point"
-    assert "RUN rm -r /usr/bin/python3.11" in json.dumps(error)
+    assert "RUN rm -r …" in json.dumps(error, ensure_ascii=False)
 
 
 def test_program_built_for_a_newer_glibc(image):

@@ -19,7 +19,7 @@ def examples(prefix, tmp_path_factory):
 
 def test_cpp_example(examples, broken):
     assert MISSING in run(examples / "check_cpp", broken, status=1)
-    assert "No problems" in run(examples / "check_cpp", "/bin/sh")
+    assert "No failure found" in run(examples / "check_cpp", "/bin/sh")
 
 
 def test_the_files_that_the_example_lists_are_enough_to_run(examples, tmp_path):

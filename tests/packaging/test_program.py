@@ -53,7 +53,7 @@ def test_start_up_loads_no_heavy_library(prefix):
 
 def test_a_copy_without_its_module_still_checks_and_says_what_it_lacks(prefix, tmp_path):
     copy = shutil.copy(prefix / "bin/elfcheck", tmp_path)
-    assert "No problems" in run(copy, "/bin/sh")
+    assert "No failure found" in run(copy, "/bin/sh")
     done = subprocess.run([copy, "inspect", "/bin/sh"], capture_output=True, text=True, check=False)
     assert (done.returncode, "LIEF" in done.stderr) == (2, True)
 

@@ -41,6 +41,11 @@ def test_a_target_that_cannot_be_analysed_raises(venv):
     assert "-absent: No such file or directory" in python(venv, script)
 
 
+def test_a_script_that_is_cut_short_gives_its_report(venv, tmp_path):
+    (tmp_path / "train.py").write_text("%matplotlib inline\n")
+    assert python(venv, f"print(elfcheck.check('{tmp_path}/train.py', '{venv}')['verdict'])") == "incomplete"
+
+
 def test_installation_into_a_plain_folder(wheel, tmp_path):
     run(sys.executable, "-m", "pip", "install", "--no-index", "--target", tmp_path, wheel)
     script = "import elfcheck; print(elfcheck.check('/bin/sh')['schema'])"

@@ -166,9 +166,9 @@ TEST_F(Layout, MesonsPlanNamesTheFilesOfItsBuildFolder) {
   EXPECT_THAT(modules(), ElementsAre("a.in.m /b/m.abi3.so"));
 }
 
-TEST_F(Layout, AHookThatCannotBeReadIsAnAssumption) {
+TEST_F(Layout, AHookThatCannotBeReadIsAGap) {
   add_hook("class _EditableFinder: pass\nNAMESPACES = {}\nMAPPING = {" + std::string(100'000, '['));
-  EXPECT_THAT(read().assumptions, ElementsAre(testing::HasSubstr("hook.pth runs code")));
+  EXPECT_THAT(read().gaps, ElementsAre(testing::Field(&gaps::Gap::file, testing::EndsWith("hook.pth"))));
 }
 
 }  // namespace

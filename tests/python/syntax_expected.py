@@ -1,4 +1,4 @@
-"""Turns CPython's `ast` into the tree that lib/runtimes/python/syntax/tree.hpp describes. Runs on Python 3.8 too.
+"""Turns CPython's `ast` into the tree that python/syntax/tree.hpp describes. Runs on Python 3.8 too.
 
 A node is [kind, line, variant, text, child...]. Its line is None where `ast` has none to compare with.
 """

@@ -48,7 +48,9 @@ def conda(*specs, dependencies=False):
 
 
 def _uv(*arguments):
-    subprocess.run(["uv", "pip", "install", "-q", "--native-tls", "--no-cache", *arguments], check=True)
+    # Environments that are kept share their files through uv's cache. Otherwise it would only outlast them.
+    cache = ["--cache-dir", CACHE / "uv"] if os.environ.get("ELFCHECK_KEEP_DOWNLOADS") else ["--no-cache"]
+    subprocess.run(["uv", "pip", "install", "-q", "--native-tls", *cache, *arguments], check=True)
 
 
 def venv(name, *requirements, then=None):

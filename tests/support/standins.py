@@ -1,10 +1,14 @@
 """Tiny libraries and Python environments with the names and linkage of real ones."""
 
+import hashlib
+import io
+import json
 import mmap
 import os
 import re
 import subprocess
 import sysconfig
+import tarfile
 from pathlib import Path
 
 from oracle import PYTHON
@@ -214,3 +218,35 @@ def torch_with_cudnn(venv, release="2.2.2", cuda="12.1", cudnn="8.9.2.26", **opt
     requires = [f"{name} (=={cudnn}) ; platform_system == 'Linux'"]
     torch(venv, release, cuda, [wheel / "libcudnn.so.8"], requires=requires, **options)
     return wheel
+
+
+def copy_with_libraries(root, *programs):
+    """Copies programs of this host into a root, with all that they load."""
+    listed = subprocess.run(["ldd", *programs], capture_output=True, text=True, check=True).stdout
+    for path in {*programs, *re.findall(r"\s(/\S+) \(", listed)}:
+        write(root / path.lstrip("/"), Path(path).read_bytes()).chmod(0o755)
+
+
+def small_image(root, command, folder="/"):
+    """An archive beside the root, as `docker save` writes it, with the root as its one layer."""
+    layer = io.BytesIO()
+    with tarfile.open(fileobj=layer, mode="w") as tar:
+        tar.add(root, ".")
+    settings = {
+        "architecture": {"x86_64": "amd64", "aarch64": "arm64"}[os.uname().machine],
+        "os": "linux",
+        "config": {"Env": ["PATH=/bin"], "Cmd": command, "WorkingDir": folder},
+        "rootfs": {"type": "layers", "diff_ids": ["sha256:" + hashlib.sha256(layer.getvalue()).hexdigest()]},
+    }
+    manifest = [{"Config": "config.json", "RepoTags": ["app:1"], "Layers": ["layer.tar"]}]
+    members = {
+        "manifest.json": json.dumps(manifest).encode(),
+        "config.json": json.dumps(settings).encode(),
+        "layer.tar": layer.getvalue(),
+    }
+    with tarfile.open(root.with_suffix(".tar"), "w") as tar:
+        for name, contents in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(contents)
+            tar.addfile(member, io.BytesIO(contents))
+    return root.with_suffix(".tar")

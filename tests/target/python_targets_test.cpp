@@ -87,7 +87,9 @@ TEST_F(PythonTargets, ACommandNamesItsScriptOrModule) {
   for (const char* option : {"-c", "-", "--version", "-m", "mounted.py"}) {
     EXPECT_THAT(runs_of(started_by({"python", option, "$main.py"})), IsEmpty()) << option;
   }
-  EXPECT_THAT(started_by({"python", "mounted.py"}).assumptions, ElementsAre(HasSubstr("mounted.py")));
+  EXPECT_THAT(started_by({"python", "mounted.py"}).gaps,
+              ElementsAre(gaps::Gap{
+                  .reason = gaps::Reason::missing_script, .file = "mounted.py", .cuts_short = true}));
   EXPECT_THAT(started_by({"python", "-I", "main.py"}).assumptions, ElementsAre(HasSubstr("with -I")));
 }
 

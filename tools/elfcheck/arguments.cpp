@@ -30,7 +30,7 @@ or a snapshot. With none, it is the active Python environment.
 )";
 
 constexpr const char* kExitStatus =
-    "Exit status: 0 nothing at or above --fail-on; 1 findings; 2 could not analyse.";
+    "Exit status: 0 nothing at or above --fail-on; 1 findings; 2 could not analyse all that was named.";
 
 /// The values that need more reading than CLI11 does.
 struct RawValues {

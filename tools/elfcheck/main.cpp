@@ -61,6 +61,14 @@ int exit_status(const Arguments& arguments, const Report& report) {
       (report.reaches(*arguments.fail_on) || !std::ranges::all_of(report.listings, &Listing::complete))) {
     status = kFindings;
   }
+  if (arguments.command != "snapshot" && !report.reaches(Severity::error)) {
+    const auto open = std::ranges::find_if(report.findings, [](const Finding& finding) {
+      return finding.leaves_question_open && finding.status != Status::fixed;
+    });
+    if (open != report.findings.end()) {
+      status = refuse(open->message);
+    }
+  }
   for (const Listing& listing : report.listings) {
     status = listing.error.empty() ? status : refuse(listing.error);
   }

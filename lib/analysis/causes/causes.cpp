@@ -151,13 +151,14 @@ Cause explain(const Facts& facts, Cause cause, bool search_symbols) {
       id != kNoObject) {
     cause.chain = chain_of(*fault.run, graph_of(*fault.run, true), id);
   }
-  try {
+  const bool is_complete = as_far_as_recorded([&] {
     add_files_and_clues(facts, cause, search_symbols);
     add_system_clues(facts, cause);
     if (search_symbols) {
       blame_packages(facts, cause);
     }
-  } catch (const Unrecorded&) {
+  });
+  if (!is_complete) {
     // The release that took the snapshot did not see this fault, and so did not read its evidence.
     cause.clues.push_back({Clue::Kind::unrecorded});
   }

@@ -47,10 +47,10 @@ class Met {
     }
     names_.insert(
         {pair_of(fault), fault.provider,
-         fault.public_code() == Code::broken_link && fault.severity != Severity::note ? fault.object : ""});
+         fault.public_code() == Code::broken_link && fault.severity() != Severity::note ? fault.object : ""});
   }
   void add_blame(const Cause& cause) {
-    has_met_gutted_ = has_met_gutted_ || (!cause.gutted.empty() && cause.fault.severity != Severity::note);
+    has_met_gutted_ = has_met_gutted_ || (!cause.gutted.empty() && cause.fault.severity() != Severity::note);
   }
   bool has(const Fault& fault) const {
     if (fault.code == Code::files_missing) {
@@ -62,7 +62,7 @@ class Met {
     return fault.code == Code::incompatible_copies
                ? names_.contains(pair_of(fault))
                : (fault.code == Code::damaged_file || fault.code == Code::broken_link) &&
-                     fault.severity == Severity::note && names_.contains(fault.object);
+                     fault.severity() == Severity::note && names_.contains(fault.object);
   }
 
  private:
@@ -153,7 +153,8 @@ Causes find_causes(const Facts& facts, const std::vector<rules::Judged>& runs, F
     Cause& cause = causes[first_at_rest + i];
     cause = explain(facts, std::move(cause), first_at_rest + i < kMaxNearMissSearches);
   });
-  std::ranges::stable_sort(causes, std::greater<>(), [](const Cause& cause) { return cause.fault.severity; });
+  std::ranges::stable_sort(causes, std::greater<>(),
+                           [](const Cause& cause) { return cause.fault.severity(); });
   return causes;
 }
 

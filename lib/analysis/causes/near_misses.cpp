@@ -44,18 +44,15 @@ Kind how_twins_differ(const MissingSymbol& wanted, const std::string& twin) {
 
 /// As a plug-in that builds on another lacks its symbols, until that one is loaded.
 std::string neighbour_that_has_it(const Facts& facts, const Fault& fault) {
-  try {
-    for (const simulate::HostCandidate& each : simulate::host_candidates(facts, fault.object, {})) {
-      if (!each.file->is_program() && std::ranges::all_of(fault.symbols, [&](const MissingSymbol& symbol) {
-            return facts::defines(*each.file, symbol);
-          })) {
-        return each.path;
-      }
+  const auto find = [&] { return simulate::host_candidates(facts, fault.object, {}).files; };
+  for (const simulate::HostCandidate& each : if_recorded(find, std::vector<simulate::HostCandidate>())) {
+    if (!each.file->is_program() && std::ranges::all_of(fault.symbols, [&](const MissingSymbol& symbol) {
+          return facts::defines(*each.file, symbol);
+        })) {
+      return each.path;
     }
-    return {};
-  } catch (const Unrecorded&) {
-    return {};
   }
+  return {};
 }
 
 void note_other_majors(const Facts& facts, Cause& cause) {

@@ -123,12 +123,12 @@ class Finder {
 
 std::vector<Family> find_families(const Facts& facts, const Causes& causes) {
   const auto count = static_cast<std::size_t>(std::ranges::count_if(
-      causes, [](const Cause& cause) { return cause.fault.severity != Severity::note; }));
+      causes, [](const Cause& cause) { return cause.fault.severity() != Severity::note; }));
   Finder finder(facts);
   std::map<Root, std::vector<std::size_t>> explained;
   for (std::size_t i = 0; i < causes.size() && count > 1; ++i) {
     for (const Root& root :
-         causes[i].fault.severity == Severity::note ? Roots() : finder.roots_of(causes[i])) {
+         causes[i].fault.severity() == Severity::note ? Roots() : finder.roots_of(causes[i])) {
       explained[root].push_back(i);
     }
   }

@@ -13,38 +13,6 @@ using Confidence = Suspect::Confidence;
 
 constexpr std::size_t kMaxSuspects = 3;
 
-/// How much of a name tells whose it is: a C++ name's first scope, or a C name's first word.
-std::size_t telling_size(std::string_view name) {
-  constexpr std::size_t kLeastWord = 3;
-  if (name.starts_with("_Z")) {
-    const std::size_t digits = std::min(name.find_first_of("0123456789"), name.size());
-    const Release length(name.substr(digits));
-    return digits + length.text().size() + length[0];
-  }
-  const std::size_t start = std::min(name.find_first_not_of('_'), name.size());
-  const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
-  std::size_t end = std::min(start + kLeastWord, name.size());
-  for (; end < name.size() && name[end] != '_' && is_lower(name[end]) == is_lower(name[end - 1]); ++end) {
-  }
-  return std::max(end + (end < name.size() && name[end] == '_' ? 1 : 0), start + kLeastWord);
-}
-
-/// The file's own symbol that starts most like `name`, with the size of what they share.
-std::pair<std::size_t, std::string_view> closest_symbol(const elf::Object& file, std::string_view name) {
-  std::pair<std::size_t, std::string_view> best;
-  const elf::SymbolTable& table = file.symbols().table;
-  for (std::uint32_t i = 0; i < table.symbols.size(); ++i) {
-    if (table.symbols[i].is_defined() && table.symbols[i].binding() == STB_GLOBAL) {
-      const char* other = table.name_of(i);
-      std::size_t shared = 0;
-      for (; shared < name.size() && other[shared] == name[shared]; ++shared) {
-      }
-      best = shared > best.first ? std::pair(shared, std::string_view(other)) : best;
-    }
-  }
-  return best;
-}
-
 }  // namespace
 
 std::string copy_that_has_it(const Facts& facts, const Fault& fault, const std::string& library) {
@@ -73,8 +41,8 @@ std::vector<Suspect> rank_suspects(const Facts& facts, const Fault& fault, bool 
     const facts::Installed owner =
         unmet.empty() ? facts::Installed() : facts::installed_with(facts, run.path_of(search.result));
     const auto [shared, twin] = name.empty() ? std::pair<std::size_t, std::string_view>()
-                                             : closest_symbol(*run.object(search.result).file, name);
-    shares.push_back(shared >= telling_size(name) ? shared : 0);
+                                             : facts::closest_symbol(*run.object(search.result).file, name);
+    shares.push_back(shared >= facts::telling_size(name) ? shared : 0);
     suspects.push_back(
         {.id = search.result,
          .library = search.name,

@@ -5,6 +5,7 @@
 
 #include "cuda/names.hpp"
 #include "facts/facts.hpp"
+#include "facts/launchers.hpp"
 #include "fs/path.hpp"
 #include "fs/walk.hpp"
 #include "shell/interpreter_line.hpp"
@@ -31,6 +32,8 @@ class Finder {
         add_named_folder(target);
       } else if (target.kind == Target::Kind::whole_tree) {
         add_tree(target.path);
+      } else if (target.kind == Target::Kind::node_modules) {
+        current().files = find_addons(facts_, target);
       } else {
         add_python(target);
       }
@@ -38,11 +41,32 @@ class Finder {
     if (!facts_.imports.empty() && contents_.pythons.empty()) {
       throw Failure("--import " + facts_.imports[0] + ": no target is a Python environment");
     }
+    mark_linked_libraries();
     return std::move(contents_);
   }
 
  private:
   TargetContents& current() { return contents_.targets.back(); }
+
+  void mark_linked_libraries() {
+    StringSet needed;
+    std::vector<std::pair<FoundFile*, const elf::Object*>> libraries;
+    for (TargetContents& target : contents_.targets) {
+      for (FoundFile& file : target.files) {
+        const elf::Object* object = facts_.file(file.path);
+        for (const elf::Dependency& dependency : object->dynamic.dependencies) {
+          needed.insert(dependency.name);
+        }
+        if (!file.is_program) {
+          libraries.emplace_back(&file, object);
+        }
+      }
+    }
+    for (const auto& [file, object] : libraries) {
+      file->company.is_linked =
+          needed.contains(object->dynamic.soname.value_or(std::string(fs::name_of(file->path))));
+    }
+  }
 
   bool is_system_folder(std::string_view folder) {
     if (!system_folders_) {
@@ -201,10 +225,16 @@ class Finder {
     if (!target.starts_programs) {
       return;
     }
+    const bool is_behind_scripts = has_scripts(facts_, target.path);
     for (FoundFile& file : current().files) {
       file.is_helped_by_folder = file.is_program && contents_.folders.size() > folders_before;
+      file.company.is_behind_scripts = is_behind_scripts;
     }
     add_helper_programs(target.path);
+    const bool has_programs = std::ranges::any_of(current().files, &FoundFile::is_program);
+    for (FoundFile& file : current().files) {
+      file.company.has_programs = has_programs;
+    }
   }
 
   void add_programs(const std::vector<std::string>& paths, Role role) {

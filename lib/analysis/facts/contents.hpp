@@ -23,6 +23,8 @@ enum class Role {
   folder_library,
   /// A library that a whole-tree check finds where the loader looks.
   system_library,
+  /// An addon in the `node_modules` of a program that Node runs.
+  addon,
   /// Any other library, whose host may define symbols and load libraries for it.
   plug_in,
   /// A program in a folder of programs.
@@ -50,6 +52,20 @@ struct Python {
 
 namespace facts {
 
+/// What the files around a file tell of whether anything uses it, and how.
+struct Company {
+  /// Another file of the target needs it, so it is checked where that one loads.
+  bool is_linked = false;
+  /// Its folder has programs, which are what the folder is for.
+  bool has_programs = false;
+  /// It lies deep in a folder whose users start only the scripts at its top.
+  bool is_behind_scripts = false;
+  /// It is one of several builds of an addon, of which only one is chosen.
+  bool has_alternatives = false;
+  /// The program that opens it, if that is known.
+  std::string host;
+};
+
 struct FoundFile {
   bool is_program = false;
   Role role = Role::named;
@@ -58,6 +74,7 @@ struct FoundFile {
   std::string request;
   /// A program of a folder whose libraries went on the search path, where its users do not have them.
   bool is_helped_by_folder = false;
+  Company company;
 };
 
 /// Scripts whose `#!` line names one interpreter, which is gone.
@@ -98,6 +115,8 @@ struct Contents {
 /// Python source that `earlier` has parsed, if that is given, is not parsed again.
 Contents find_contents(const Facts& facts, const Contents* earlier);
 void read_python(const Facts& facts, const Target& target, Python& python);
+/// The native addons in a `node_modules` that its Node could load.
+std::vector<FoundFile> find_addons(const Facts& facts, const Target& target);
 
 }  // namespace facts
 }  // namespace elfcheck

@@ -16,9 +16,6 @@ void add_python_assumptions(Facts& facts) {
     for (const std::string& assumption : python.environment.assumptions) {
       add_once(facts.assumptions, assumption);
     }
-    for (const std::string& assumption : python.packages.assumptions) {
-      add_once(facts.assumptions, assumption);
-    }
     if (!python.missing_requirements.empty()) {
       facts.assumptions.push_back(
           "The wheels require " + join(python.missing_requirements, ", ") +
@@ -87,12 +84,9 @@ void find_libraries(Facts& facts) {
 bool driver_defines(const Facts& facts, const std::string& library, const std::string& symbol) {
   const recipes::DriverRules& driver = facts.recipes->driver;
   const auto has_it = [&](const std::string& path) {
-    try {
-      const elf::Object* file = facts.file(path);
-      return file != nullptr && defines(*file, {symbol});
-    } catch (const Unrecorded&) {
-      return false;
-    }
+    const elf::Object* file =
+        if_recorded([&] { return facts.file(path); }, static_cast<const elf::Object*>(nullptr));
+    return file != nullptr && defines(*file, {symbol});
   };
   return any_glob_matches(driver.libraries, library) &&
          (driver.may_define(library, symbol) ||
@@ -201,12 +195,7 @@ Facts with_folders(Facts facts, const std::vector<std::string>& folders) {
   if (!folders.empty()) {
     const auto catalog = std::make_shared<Catalog>(*facts.catalog);
     for (const std::string& folder : folders) {
-      try {
-        catalog->add_folder(facts.view(), folder);
-      } catch (const Unrecorded&) {
-        add_once(facts.assumptions,
-                 "The snapshot does not hold " + folder + ", so no copies were sought there.");
-      }
+      as_far_as_recorded([&] { catalog->add_folder(facts.view(), folder); });
     }
     facts.catalog = catalog;
   }
@@ -277,8 +266,11 @@ const std::optional<std::vector<elfcheck::machine_code::DlopenCall>>& elfcheck::
     if (object == nullptr || !machine_code::imports_dlopen(*object)) {
       return std::vector<machine_code::DlopenCall>();
     }
-    const auto opened = view().open(path);
-    return opened ? machine_code::dlopen_calls(**opened) : std::nullopt;
+    const auto search = [&] {
+      const auto opened = view().open(path);
+      return opened ? machine_code::dlopen_calls(**opened) : std::nullopt;
+    };
+    return if_recorded(search, std::optional<std::vector<machine_code::DlopenCall>>());
   });
 }
 
@@ -292,12 +284,10 @@ bool elfcheck::Facts::hides(const std::string& path, const std::string& symbol) 
 
 const std::optional<std::vector<elfcheck::elf::Kernels>>& elfcheck::Facts::kernels(
     const std::string& path) const {
-  return learnt->kernels.get(file(path), [&]() -> std::optional<std::vector<elf::Kernels>> {
-    try {
-      const auto opened = view().open(path);
-      return opened && file(path) != nullptr ? elf::kernels_in(**opened) : std::nullopt;
-    } catch (const Unrecorded&) {
-      return std::nullopt;
-    }
-  });
+  const auto read = [&] {
+    const auto opened = view().open(path);
+    return opened && file(path) != nullptr ? elf::kernels_in(**opened) : std::nullopt;
+  };
+  return learnt->kernels.get(file(path),
+                             [&] { return if_recorded(read, std::optional<std::vector<elf::Kernels>>()); });
 }

@@ -52,6 +52,10 @@ struct Facts {
     fs::Memo<const elf::Object*, std::optional<std::vector<machine_code::DlopenCall>>> calls;
     fs::Memo<const elf::Object*, std::string> private_symbols;
     fs::Memo<const elf::Object*, std::optional<std::vector<elf::Kernels>>> kernels;
+    /// For a folder, the paths of its entries that are not named as libraries are.
+    fs::Memo<std::string, std::vector<std::string>> possible_programs;
+    /// For a folder, the paths of its executable scripts.
+    fs::Memo<std::string, std::vector<std::string>> scripts;
   };
   std::shared_ptr<const Learnt> learnt = std::make_shared<Learnt>();
 

@@ -74,12 +74,11 @@ void add_unmet(const python::Environment& environment, const Distribution& asker
 }
 
 bool is_gone(const fs::View& view, const std::string& path) {
-  try {
+  const auto look = [&] {
     const auto node = view.resolve_link(path);
     return !node && node.error() == std::errc::no_such_file_or_directory;
-  } catch (const Unrecorded&) {
-    return false;
-  }
+  };
+  return if_recorded(look, false);
 }
 
 std::vector<std::string> missing_of(const fs::View& view, const installed::CondaPackage& package) {
@@ -189,6 +188,10 @@ std::vector<Gutted> gutted_packages(const Facts& facts, const Python& python) {
       if (!seen.contains(library.path) && !contains(library.path, "/tests/") && is_gone(view, library.path)) {
         found.missing.push_back(library.path);
       }
+    }
+    if (found.missing.empty() && !distribution.top_source.empty() &&
+        is_gone(view, std::string(fs::parent_of(distribution.top_source)))) {
+      found.missing.push_back(distribution.top_source);
     }
     if (!found.missing.empty() && distribution.installer != "conda") {
       gutted.push_back(std::move(found));

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "elf/demangle.hpp"
+#include "support/release.hpp"
 #include "support/text.hpp"
 
 namespace elfcheck::facts {
@@ -110,6 +111,36 @@ std::vector<std::string> symbols_named(const elf::Object& object, const std::str
     }
   }
   return names;
+}
+
+std::size_t telling_size(std::string_view name) {
+  constexpr std::size_t kLeastWord = 3;
+  if (name.starts_with("_Z")) {
+    const std::size_t digits = std::min(name.find_first_of("0123456789"), name.size());
+    const Release length(name.substr(digits));
+    return digits + length.text().size() + length[0];
+  }
+  const std::size_t start = std::min(name.find_first_not_of('_'), name.size());
+  const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
+  std::size_t end = std::min(start + kLeastWord, name.size());
+  for (; end < name.size() && name[end] != '_' && is_lower(name[end]) == is_lower(name[end - 1]); ++end) {
+  }
+  return std::max(end + (end < name.size() && name[end] == '_' ? 1 : 0), start + kLeastWord);
+}
+
+std::pair<std::size_t, std::string_view> closest_symbol(const elf::Object& file, std::string_view name) {
+  std::pair<std::size_t, std::string_view> best;
+  const elf::SymbolTable& table = file.symbols().table;
+  for (std::uint32_t i = 0; i < table.symbols.size(); ++i) {
+    if (table.symbols[i].is_defined() && table.symbols[i].binding() == STB_GLOBAL) {
+      const char* other = table.name_of(i);
+      std::size_t shared = 0;
+      for (; shared < name.size() && other[shared] == name[shared]; ++shared) {
+      }
+      best = shared > best.first ? std::pair(shared, std::string_view(other)) : best;
+    }
+  }
+  return best;
 }
 
 }  // namespace elfcheck::facts

@@ -35,4 +35,9 @@ std::string qualified_name(std::string_view demangled);
 std::vector<std::string> symbols_named(const elf::Object& object, const std::string& qualified,
                                        bool defined_only);
 
+/// How much of a name tells whose it is: a C++ name's first scope, or a C name's first word.
+std::size_t telling_size(std::string_view name);
+/// The file's own symbol that starts most like `name`, with the size of what they share.
+std::pair<std::size_t, std::string_view> closest_symbol(const elf::Object& file, std::string_view name);
+
 }  // namespace elfcheck::facts

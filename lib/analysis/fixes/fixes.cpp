@@ -60,16 +60,12 @@ class Search {
 
  private:
   std::vector<Attempt> proposals_for(const rules::Fault& fault) {
-    // A trial sees only the loader, and would call any change a fix for these.
+    // Only another build of the package mends these.
     if (std::holds_alternative<rules::GpuTrouble>(fault.details) ||
         std::holds_alternative<rules::CpuFallback>(fault.details)) {
       return {};
     }
-    try {
-      return proposer_.propose(fault);
-    } catch (const Unrecorded&) {
-      return {};
-    }
+    return if_recorded([&] { return proposer_.propose(fault); }, std::vector<Attempt>());
   }
 
   Trial& trial_of(const std::shared_ptr<const Change>& change) {
@@ -150,7 +146,7 @@ void drop_partial_fixes_of_mended_causes(const causes::Causes& causes, Fixes& fi
 Fixes find_fixes(const Facts& facts, const std::vector<rules::Judged>& runs, const causes::Causes& causes) {
   Fixes fixes;
   Search search(facts, runs);
-  for (std::size_t i = 0; i < causes.size() && causes[i].fault.severity != Severity::note; ++i) {
+  for (std::size_t i = 0; i < causes.size() && causes[i].fault.severity() != Severity::note; ++i) {
     facts.control.report({"trying fixes", i, causes.size()});
     fixes.by_cause.push_back(search.attempts_for(causes[i]));
   }

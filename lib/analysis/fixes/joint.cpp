@@ -72,21 +72,19 @@ class JointTrial {
     const simulate::Simulation simulation(changed(baseline_.facts, made));
     std::vector<std::shared_ptr<const rules::Judged>> after(reached_.size());
     baseline_.facts.control.for_each(after.size(), [&](std::size_t i) {
-      rules::Judged judged =
-          rules::judge(std::make_shared<simulate::Run>(simulation.run(reached_[i].run->plan)));
+      rules::Judged judged = judge_again(simulation, reached_[i].run->plan);
       after[i] = std::make_shared<rules::Judged>(judged.faults.empty() ? rules::Judged() : std::move(judged));
     });
     for (std::size_t i = 0; i < after.size(); ++i) {
-      const rules::Faults& before = reached_[i].faults;
+      const rules::Faults& before = *baseline_.faults.at(reached_[i].run.get());
       const bool is_own =
           std::ranges::any_of(before, [&](const Fault& fault) { return keys_.contains(fault.key()); });
       const bool failed = std::ranges::any_of(before, &Fault::ends_scenario);
       for (const Fault& fault : after[i]->faults) {
         const bool is_old = failed && !is_own && baseline_.keys.contains(fault.key());
+        const bool is_newly_skipped = !after[i]->run->process && !baseline_.keys.contains(fault.key());
         if (joint.verified &&
-            (keys_.contains(fault.key()) || (fault.ends_scenario() && !is_old) ||
-             fault.code == Code::not_analysed) &&
-            (fault.code != Code::not_analysed || !baseline_.keys.contains(fault.key()))) {
+            (keys_.contains(fault.key()) || (fault.ends_scenario() && !is_old) || is_newly_skipped)) {
           joint.verified = false;
           joint.obstacle = {.fault = {after[i], &fault}};
         }

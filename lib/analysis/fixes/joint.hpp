@@ -1,4 +1,4 @@
-// The fewest changes that end all that any change ends, tried together.
+// Finds a small set of fixes that together remove every fixable finding.
 #pragma once
 
 #include "fixes/fixes.hpp"

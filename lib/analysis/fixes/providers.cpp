@@ -77,7 +77,7 @@ void look_ahead(const Facts& facts, const installed::System& system, const simul
     const simulate::Simulation simulation(hopeful);
     const rules::Judged judged = rules::judge(std::make_shared<simulate::Run>(simulation.run(plan)));
     for (const Fault& fault : causes::fold_missing_libraries(judged.faults)) {
-      if (fault.code == Code::library_not_found && fault.severity == Severity::error &&
+      if (fault.code == Code::library_not_found && fault.severity() == Severity::error &&
           causes::usable_copies(facts, fault.object, fault.library).empty()) {
         std::ranges::for_each(obtainable(system, fault),
                               [&](const std::string& soname) { add_once(sonames, soname); });
@@ -142,7 +142,7 @@ std::optional<ChangePackages> system_packages(const Facts& facts, const std::vec
   for (const Fault* fault : faults) {
     std::ranges::for_each(obtainable(system, *fault),
                           [&](const std::string& soname) { add_once(sonames, soname); });
-    if (fault->run->plan.python != nullptr && fault->severity == Severity::error &&
+    if (fault->run->plan.python != nullptr && fault->severity() == Severity::error &&
         runs.size() < kMaxRunsAhead) {
       add_once(runs, fault->run);
     }

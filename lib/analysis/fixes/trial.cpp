@@ -31,8 +31,20 @@ bool is_same_complaint(const Fault& later, const Fault& original) {
 
 bool has_fault(const rules::Faults& faults, const Fault& wanted) {
   return std::ranges::any_of(faults, [&, key = wanted.key()](const Fault& fault) {
-    return fault.severity >= wanted.severity && fault.key() == key;
+    return fault.severity() >= wanted.severity() && fault.key() == key;
   });
+}
+
+/// A mere warning counts only where the run used to get as far, so that the change must have caused it.
+bool counts_against_change(const Fault& fault, const Run& before) {
+  if (fault.ends_scenario()) {
+    return true;
+  }
+  if (fault.is_load_failure()) {
+    return before.attempted.contains(step_of(fault).value_or(""));
+  }
+  return fault.severity() == Severity::warning && std::holds_alternative<rules::GpuTrouble>(fault.details) &&
+         !before.stopped;
 }
 
 /// Loading some other copy in place of the one to be checked fixes nothing.
@@ -58,9 +70,16 @@ bool loses_the_driver(const Run& before, const Run& after) {
 
 }  // namespace
 
+rules::Judged judge_again(const simulate::Simulation& simulation, const rules::Plan& plan) {
+  rules::Judged judged = rules::judge(std::make_shared<Run>(simulation.run(plan)));
+  rules::add_gpu_faults(judged);
+  return judged;
+}
+
 Baseline::Baseline(const Facts& the_facts, const std::vector<rules::Judged>& runs)
     : facts(the_facts), runs_(runs) {
-  for (const rules::Judged& judged : runs) {
+  for (rules::Judged& judged : runs_) {
+    rules::add_gpu_faults(judged);
     faults[judged.run.get()] = &judged.faults;
     std::ranges::transform(judged.faults, std::inserter(keys, keys.end()), &Fault::key);
   }
@@ -127,8 +146,7 @@ Trial::Trial(Baseline& baseline, std::shared_ptr<const Change> change)
 Trial::Rerun Trial::rerun(const Run& before) const {
   Rerun result{std::make_shared<rules::Judged>()};
   try {
-    result.after =
-        std::make_shared<rules::Judged>(rules::judge(std::make_shared<Run>(simulation_.run(before.plan))));
+    result.after = std::make_shared<rules::Judged>(judge_again(simulation_, before.plan));
   } catch (const Failure& failure) {
     result.objection = {.kind = Obstacle::Kind::not_analysed, .name = failure.what()};
     return result;
@@ -142,10 +160,7 @@ Trial::Rerun Trial::rerun(const Run& before) const {
     result.objection = {.kind = Obstacle::Kind::leaves_target, .name = before.plan.request};
   }
   for (const Fault& fault : result.after->faults) {
-    // A failure that is merely a warning still counts where the same step used to be made.
-    if ((fault.ends_scenario() ||
-         (fault.is_load_failure() && before.attempted.contains(step_of(fault).value_or("")))) &&
-        !has_fault(*baseline_.faults.at(&before), fault)) {
+    if (counts_against_change(fault, before) && !has_fault(*baseline_.faults.at(&before), fault)) {
       result.worse.push_back(&fault);
     }
   }
@@ -218,12 +233,21 @@ std::optional<Attempt> Trial::judge_in(const Run& before, const causes::Cause& c
   }
   const auto stops = std::ranges::find_if(left, [&](const Fault& later) {
     // A lazy call that is new and fails is only a warning, but the change may have brought the wrong copy.
-    return later.ends_scenario() ||
-           (later.is_load_failure() && (has(result.worse, &later) ||
-                                        (original.is_load_failure() && step_of(later) == step_of(original))));
+    if (later.ends_scenario() || has(result.worse, &later)) {
+      return true;
+    }
+    if (!original.is_load_failure()) {
+      return false;
+    }
+    // A run that is cut short before the step that failed shows nothing about that step.
+    if (std::holds_alternative<rules::CutShort>(later.details)) {
+      return !later.run->attempted.contains(step_of(original).value_or(""));
+    }
+    return later.is_load_failure() && step_of(later) == step_of(original);
   });
-  const auto warns = std::ranges::find_if(left, [](const Fault& later) {
-    return later.is_load_failure() && later.severity == Severity::warning;
+  const auto warns = std::ranges::find_if(left, [&](const Fault& later) {
+    return later.severity() == Severity::warning &&
+           (later.is_load_failure() || !baseline_.keys.contains(later.key()));
   });
   return stops != left.end()
              ? Attempt{change_, Verdict::partial, result.obstacle(*stops)}
@@ -268,7 +292,7 @@ std::optional<Attempt> Trial::judge(const causes::Cause& cause) {
 std::vector<std::string> Trial::folders_wanted(const Run& before) {
   std::vector<std::string> folders;
   for (const Fault& fault : rerun_once(before).after->faults) {
-    if (fault.code == Code::library_not_found && fault.severity != Severity::note) {
+    if (fault.code == Code::library_not_found && fault.severity() != Severity::note) {
       if (const auto copies = causes::usable_copies(baseline_.facts, fault.object, fault.library);
           !copies.empty()) {
         add_once(folders, std::string(fs::parent_of(copies[0])));

@@ -8,6 +8,9 @@
 
 namespace elfcheck::fixes {
 
+/// Carries out the plan in a what-if view, and runs every rule on it.
+rules::Judged judge_again(const simulate::Simulation& simulation, const rules::Plan& plan);
+
 /// The target as it is, which all trials compare with.
 class Baseline {
  public:
@@ -25,7 +28,8 @@ class Baseline {
  private:
   void index_names();
 
-  const std::vector<rules::Judged>& runs_;
+  /// With the faults that each has on the GPU.
+  std::vector<rules::Judged> runs_;
   /// The runs that ask for each file name, directly or through a link.
   StringMap<std::vector<std::size_t>> askers_;
 };
@@ -62,7 +66,7 @@ class Trial {
   simulate::Simulation simulation_;
   std::optional<StringSet> names_;
   std::map<const simulate::Run*, Rerun> reruns_;
-  /// Known once all that the change reaches has run, and among those the runs that it made worse.
+  /// The runs that the change affects, once all have been repeated, and those of them that it made worse.
   std::optional<std::vector<const simulate::Run*>> reached_;
   std::vector<std::pair<const simulate::Run*, Obstacle>> harmed_;
 };

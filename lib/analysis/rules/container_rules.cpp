@@ -6,16 +6,15 @@
 namespace elfcheck::rules {
 namespace {
 
-constexpr const char* kScenario = "container start";
-
 void check_requirements(const Facts& facts, const Release& driver, Faults& faults) {
   for (const cuda::UnmetRequirement& unmet :
        cuda::unmet_requirements(facts.subject.variables, driver, facts.recipes->driver)) {
-    faults.push_back({.code = Code::driver_requirement,
-                      .severity = unmet.open_alternatives.empty() ? Severity::error : Severity::warning,
-                      .scenario = kScenario,
-                      .object = unmet.variable,
-                      .details = unmet});
+    faults.push_back(
+        {.code = Code::driver_requirement,
+         .evidence = {.reach = unmet.open_alternatives.empty() ? Reach::certain : Reach::conditional},
+         .scenario = kContainerStart,
+         .object = unmet.variable,
+         .details = unmet});
   }
 }
 
@@ -25,11 +24,12 @@ void check_entry_point(const Facts& facts, Faults& faults) {
                                                                     .mounted = cuda::mounted_programs(),
                                                                     .only_start = true})
                                .failure) {
-    faults.push_back({.code = Code::entry_point,
-                      .severity = facts.subject.entry_may_start ? Severity::warning : Severity::error,
-                      .scenario = kScenario,
-                      .object = failure->script.empty() ? failure->program : failure->script,
-                      .details = *failure});
+    faults.push_back(
+        {.code = Code::entry_point,
+         .evidence = {.reach = facts.subject.entry_may_start ? Reach::conditional : Reach::certain},
+         .scenario = kContainerStart,
+         .object = failure->script.empty() ? failure->program : failure->script,
+         .details = *failure});
   }
 }
 
@@ -39,12 +39,13 @@ void check_compat_driver(const Facts& facts, const Release& driver, Faults& faul
                                                facts.subject.variables.contains(cuda::kApptainerVariable));
   if (compat && compat->release.first(driver.size()) != driver &&
       (compat->release >= driver || !compat->forced_by.empty())) {
-    faults.push_back({.code = Code::compat_driver,
-                      .severity = compat->supports(driver) || compat->forced_by.empty() ? Severity::note
-                                                                                        : Severity::warning,
-                      .scenario = kScenario,
-                      .object = compat->path,
-                      .details = *compat});
+    faults.push_back(
+        {.code = Code::compat_driver,
+         .evidence = {compat->supports(driver) || compat->forced_by.empty() ? Effect::none
+                                                                            : Effect::may_misbehave},
+         .scenario = kContainerStart,
+         .object = compat->path,
+         .details = *compat});
   }
 }
 
@@ -64,7 +65,7 @@ void check_empty_drivers(const Facts& facts, Faults& faults) {
   }
   if (!empty.empty()) {
     faults.push_back({.code = Code::empty_driver_file,
-                      .scenario = kScenario,
+                      .scenario = kContainerStart,
                       .object = empty[0],
                       .details = EmptyDriverFiles{empty}});
   }

@@ -22,12 +22,13 @@ void add_declared_faults(const Facts& /*facts*/, const Run& run, Faults& faults)
       if (note.priority == Priority::suggested || std::ranges::any_of(note.sonames, is_found)) {
         continue;
       }
-      faults.push_back(
-          in_run(run, {.code = Code::declared_library_missing,
-                       .severity = note.priority == Priority::required ? Severity::warning : Severity::note,
-                       .library = note.sonames[0],
-                       .object_id = id,
-                       .details = note}));
+      faults.push_back(in_run(
+          run,
+          {.code = Code::declared_library_missing,
+           .evidence = {.reach = note.priority == Priority::required ? Reach::conditional : Reach::optional},
+           .library = note.sonames[0],
+           .object_id = id,
+           .details = note}));
     }
   }
 }

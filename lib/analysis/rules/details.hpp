@@ -98,11 +98,18 @@ struct CpuFallback {
   const installed::Distribution* overwritten_by = nullptr;
 };
 
+/// For not-analysed.
+struct CutShort {
+  gaps::Gap gap;
+  /// The user named the scenario, or it is an image's command.
+  bool is_asked_for = false;
+};
+
 using Details =
     std::variant<std::monostate, LoadProblem, ModuleNotFound, DriverTooOld, ReleaseMismatch, TwoReleases,
                  WrongCudaMajor, UnreadableLibrary, BrokenLinks, IncompatibleCopies, OtherPython,
                  facts::PathConflict, FilesMissing, EmptyDriverFiles, facts::Unusable, facts::DeadScripts,
                  installed::Defect, elf::DlopenNote, loader::ConfiguredDirectory, container::StartFailure,
-                 cuda::UnmetRequirement, cuda::CompatDriver, GpuTrouble, CpuFallback>;
+                 cuda::UnmetRequirement, cuda::CompatDriver, GpuTrouble, CpuFallback, CutShort>;
 
 }  // namespace elfcheck::rules

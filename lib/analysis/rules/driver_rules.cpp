@@ -19,12 +19,13 @@ void check_stub(const Facts& facts, const Run& run, Faults& faults) {
   const loader::Via via = run.object(driver).via;
   const bool may_lose =
       facts.is_image() && (via == loader::Via::cache || via == loader::Via::default_directory);
-  faults.push_back(in_run(run,
-                          {.code = Code::stub_driver,
-                           .severity = run.uses_gpu && !may_lose ? Severity::error : Severity::warning,
-                           .library = facts.recipes->driver.library,
-                           .provider_id = driver},
-                          run.is_loaded_on_use(driver)));
+  faults.push_back(
+      in_run(run,
+             {.code = Code::stub_driver,
+              .evidence = {Effect::stops, run.uses_gpu && !may_lose ? Reach::certain : Reach::conditional},
+              .library = facts.recipes->driver.library,
+              .provider_id = driver},
+             run.is_loaded_on_use(driver)));
 }
 
 /// The runtime mounts the machine's driver in the system's library folder, where ldconfig prefers the newest.
@@ -91,7 +92,8 @@ void check_driver_version(const Facts& facts, const Run& run, Faults& faults) {
               .details = DriverTooOld{driver, floor}};
   if (is_below(floor)) {
     // Copied folders may be meant for a machine with another driver.
-    fault.severity = run.uses_gpu || !facts.options.driver.empty() ? Severity::error : Severity::warning;
+    fault.evidence.reach =
+        run.uses_gpu || !facts.options.driver.empty() ? Reach::certain : Reach::conditional;
   } else if (matching != rules.released_with.end() && driver.release[0] < matching->second[0]) {
     fault = {.code = Code::driver_older_than_toolkit,
              .version = cuda.text(),

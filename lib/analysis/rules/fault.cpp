@@ -8,12 +8,12 @@ namespace {
 /// Each package of a pair loads on its own, so a failure is one of order, and the rest is reported already.
 void keep_what_order_causes(Faults& faults) {
   std::erase_if(faults, [](const Fault& fault) {
-    return fault.severity != Severity::error && fault.code != Code::duplicate_runtime;
+    return fault.severity() != Severity::error && fault.code != Code::duplicate_runtime;
   });
   for (Fault& fault : faults) {
-    if (fault.severity == Severity::error) {
+    if (fault.severity() == Severity::error) {
       fault.shown_as = Code::import_order;
-      fault.severity = Severity::warning;
+      fault.evidence.reach = Reach::conditional;
     }
   }
 }
@@ -31,6 +31,11 @@ std::string Fault::key_of_file() const {
 }
 
 std::string Fault::key_for(const std::string& path) const {
+  // A scenario that the user asked for must not be merged into one that only warns.
+  if (const auto* cut = std::get_if<CutShort>(&details)) {
+    return join({std::string(gaps::name_of(cut->gap.reason)), path, cut->is_asked_for ? "asked" : ""},
+                std::string_view("\0", 1));
+  }
   // One header is wrong about all the parts in a folder.
   const std::string culprit(code == Code::outside_library   ? std::string_view()
                             : code == Code::header_mismatch ? fs::parent_of(provider)
@@ -54,9 +59,15 @@ Judged judge(std::shared_ptr<const Run> shared) {
   if (run.plan.is_unaided && (!run.process || run.process->is_static())) {
     return judged;
   }
-  if (!run.process || run.process->is_static()) {
-    judged.faults.push_back(in_run(
-        run, {.code = run.process ? Code::static_program : Code::not_analysed, .object = run.plan.path}));
+  if (!run.process) {
+    const bool is_cut_short = std::ranges::any_of(run.gaps, &gaps::Gap::cuts_short);
+    judged.faults.push_back(in_run(run, {.code = Code::not_analysed,
+                                         .evidence = {is_cut_short ? Effect::may_misbehave : Effect::none},
+                                         .object = run.plan.path}));
+    return judged;
+  }
+  if (run.process->is_static()) {
+    judged.faults.push_back(in_run(run, {.code = Code::static_program, .object = run.plan.path}));
     return judged;
   }
   add_load_faults(*run.facts, run, judged.faults);
@@ -70,6 +81,7 @@ Judged judge(std::shared_ptr<const Run> shared) {
     }
   }
   add_install_faults(*run.facts, run, judged.faults);
+  add_cut_short_faults(*run.facts, run, judged.faults);
   if (run.plan.kind == Plan::Kind::import_pair) {
     keep_what_order_causes(judged.faults);
   }
@@ -78,8 +90,8 @@ Judged judge(std::shared_ptr<const Run> shared) {
 
 Faults faults_at_rest(const Facts& facts) {
   Faults faults;
-  for (TargetRule* rule :
-       {add_broken_links, add_incompatible_copies, add_metadata_faults, add_container_faults}) {
+  for (TargetRule* rule : {add_broken_links, add_incompatible_copies, add_metadata_faults,
+                           add_container_faults, add_cut_short_targets}) {
     rule(facts, faults);
   }
   return faults;

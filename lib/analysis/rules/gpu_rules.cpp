@@ -71,15 +71,14 @@ void check_package(const Facts& facts, const GpuPackage& package, Faults& faults
   }
   for (auto& [code, entry] : troubles) {
     auto& [file, trouble] = entry;
-    faults.push_back(
-        in_run(*file->run,
-               {.code = code,
-                .severity = code == Code::no_kernel_image && !file->is_main() ? Severity::warning
-                                                                              : row_of(code).severity,
-                .version = names_of(trouble.gpus),
-                .object_id = file->id,
-                .details = std::move(trouble)},
-               file->run->is_loaded_on_use(file->id)));
+    faults.push_back(in_run(*file->run,
+                            {.code = code,
+                             // The kernels of any other file may never be launched.
+                             .evidence = {.reach = file->is_main() ? Reach::certain : Reach::conditional},
+                             .version = names_of(trouble.gpus),
+                             .object_id = file->id,
+                             .details = std::move(trouble)},
+                            file->run->is_loaded_on_use(file->id)));
   }
 }
 
@@ -145,7 +144,7 @@ void check_frameworks(const Facts& facts, const std::vector<Judged>& runs, Fault
     const std::vector<std::string>& names = framework.recipe->distributions;
     if (seen.size() > fallbacks.size() && framework.distribution != nullptr && !names.empty() &&
         !glob_matches(names[0], installed::canonical_name(framework.distribution->name))) {
-      fault.severity = Severity::warning;
+      fault.evidence.effect = Effect::may_misbehave;
     }
     faults.push_back(std::move(fault));
   }
@@ -164,19 +163,27 @@ void add_gpu_faults(const Facts& facts, const std::vector<Judged>& runs, Faults&
   const GpuFiles files = find_gpu_files(facts, runs);
   std::ranges::for_each(files.packages,
                         [&](const GpuPackage& package) { check_package(facts, package, faults); });
-  const auto leave_unjudged = [&](Severity severity, const std::vector<std::string>& paths) {
+  const auto leave_unjudged = [&](Effect effect, const std::vector<std::string>& paths) {
     faults.push_back({.code = Code::not_analysed,
-                      .severity = severity,
+                      .evidence = {effect},
                       .object = paths.empty() ? "" : paths[0],
                       .version = names_of(facts.gpus),
                       .details = GpuTrouble{paths}});
   };
   if (!files.unreadable.empty()) {
-    leave_unjudged(Severity::warning, files.unreadable);
+    leave_unjudged(Effect::may_misbehave, files.unreadable);
   }
   if (!files.stubs.empty() || (files.packages.empty() && files.unreadable.empty())) {
-    leave_unjudged(Severity::note, files.stubs);
+    leave_unjudged(Effect::none, files.stubs);
   }
+}
+
+void add_gpu_faults(Judged& judged) {
+  Faults faults;
+  add_gpu_faults(*judged.run->facts, {{judged.run}}, faults);
+  // Those without a run are about the whole target, which one run cannot tell.
+  std::ranges::copy_if(faults, std::back_inserter(judged.faults),
+                       [](const Fault& fault) { return fault.run != nullptr; });
 }
 
 }  // namespace elfcheck::rules

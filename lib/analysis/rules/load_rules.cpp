@@ -1,4 +1,4 @@
-// Turns the loader's problems into faults: one for each cause, as severe as the step that met it.
+// Turns the loader's problems into faults: one for each cause.
 
 #include <algorithm>
 #include <map>
@@ -7,6 +7,7 @@
 #include <elf.h>
 
 #include "rules/fault.hpp"
+#include "rules/load_evidence.hpp"
 
 namespace elfcheck::rules {
 namespace {
@@ -64,46 +65,11 @@ std::vector<Group> group_by_cause(const std::vector<Problem>& problems) {
   return groups;
 }
 
-bool refuses_dlopen(const Facts& facts, const Problem& problem) {
-  const elf::Object* file = problem.kind == Kind::bad_library ? facts.file(problem.path) : nullptr;
-  return file != nullptr && (file->dynamic.flags_1 & DF_1_NOOPEN) != 0;
-}
-
-/// The most that a problem can mean for a file that was loaded out of its usual setting; nothing if it is to
-/// be expected there.
-std::optional<Severity> ceiling_for(const Facts& facts, const Run& run, const Problem& problem) {
-  const Plan& plan = run.plan;
-  const bool is_missing = problem.kind == Kind::library_not_found;
-  const auto is_elsewhere = [&] { return !facts.catalog->copies_of(facts.view(), problem.library).empty(); };
-  // A launcher script may set the search path for a folder's program.
-  if (plan.is_variant()) {
-    return Severity::warning;
-  }
-  if (is_missing && ((plan.python != nullptr && !plan.python->missing_requirements.empty()) ||
-                     (plan.role == Role::helper_program && is_elsewhere()))) {
-    return Severity::warning;
-  }
-  if (plan.kind != Plan::Kind::library) {
-    return Severity::error;
-  }
-  // These strike only a dlopen, and the library may be meant to be linked.
-  const bool is_dlopen_only = problem.kind == Kind::static_tls || problem.kind == Kind::executable_stack ||
-                              refuses_dlopen(facts, problem);
-  if (plan.role == Role::named || plan.role == Role::folder_library) {
-    return is_dlopen_only ? Severity::warning : Severity::error;
-  }
-  const bool is_hosts_symbol = problem.kind == Kind::undefined_symbol && problem.library.empty();
-  if (is_dlopen_only || is_hosts_symbol || (is_missing && plan.role == Role::plug_in && is_elsewhere())) {
-    return std::nullopt;
-  }
-  return plan.role == Role::plug_in ? Severity::warning : Severity::error;
-}
-
-Fault fault_for(const Run& run, const simulate::Event* event, const Group& group, Severity severity) {
+Fault fault_for(const Run& run, const simulate::Event* event, const Group& group) {
   const Problem& first = *group[0];
   LoadProblem details{first, event, event != nullptr && &first == event->result.first_failure()};
   Fault fault{.code = code_of(first.kind),
-              .severity = severity,
+              .evidence = evidence_for(run, event, first),
               .library = first.library,
               .version = first.version,
               .object_id = first.object,
@@ -131,19 +97,16 @@ Fault fault_for(const Run& run, const simulate::Event* event, const Group& group
   return in_run(run, std::move(fault), event != nullptr && event->on_use);
 }
 
-void add_problems(const Facts& facts, const Run& run, const simulate::Event* event,
-                  const std::vector<Problem>& problems, Faults& faults) {
-  const Severity stakes = event != nullptr ? event->step.severity : Severity::warning;
+void add_problems(const Run& run, const simulate::Event* event, const std::vector<Problem>& problems,
+                  Faults& faults) {
   for (const Group& group : group_by_cause(problems)) {
-    const bool is_fatal = group[0]->fatal;
-    if (const std::optional<Severity> ceiling = ceiling_for(facts, run, *group[0])) {
-      faults.push_back(fault_for(
-          run, event, group, std::min({*ceiling, stakes, is_fatal ? Severity::error : Severity::warning})));
-      // One reason is enough for a module that nothing needs.
-      if (stakes == Severity::note) {
-        faults.back().shown_as = is_fatal ? std::optional(Code::optional_module) : std::nullopt;
-        return;
+    faults.push_back(fault_for(run, event, group));
+    // One reason is enough for a module that nothing needs.
+    if (event != nullptr && event->step.reach == Reach::optional) {
+      if (group[0]->fatal && !event->is_assumed_preloaded) {
+        faults.back().shown_as = Code::optional_module;
       }
+      return;
     }
   }
 }
@@ -166,12 +129,12 @@ void add_unmounted_drivers(const Facts& facts, const Run& run, Faults& faults) {
 
 void add_load_faults(const Facts& facts, const Run& run, Faults& faults) {
   for (const simulate::Event& event : run.events) {
-    add_problems(facts, run, &event, event.result.problems, faults);
+    add_problems(run, &event, event.result.problems, faults);
     if (const std::optional<simulate::MissingModule>& missing = event.missing_module) {
-      const bool is_optional = event.step.severity == Severity::note;
+      const bool is_optional = event.step.reach == Reach::optional;
       faults.push_back(
           in_run(run, {.code = missing->is_foreign ? Code::other_python : Code::module_not_found,
-                       .severity = event.step.severity,
+                       .evidence = {Effect::stops, event.step.reach},
                        .shown_as = is_optional ? std::optional(Code::optional_module) : std::nullopt,
                        .object = missing->file.empty() ? event.site.file : missing->file,
                        .library = missing->name,
@@ -188,7 +151,7 @@ void add_load_faults(const Facts& facts, const Run& run, Faults& faults) {
       return fault.is_load_failure() && fault.provider_id == problem.object;
     });
   });
-  add_problems(facts, run, nullptr, calls, faults);
+  add_problems(run, nullptr, calls, faults);
   add_unmounted_drivers(facts, run, faults);
 }
 

@@ -12,13 +12,14 @@ void add_unusable(const Unusable& file, Faults& faults) {
   const Code code = file.kind == Unusable::Kind::damaged       ? Code::damaged_file
                     : file.kind == Unusable::Kind::broken_link ? Code::broken_link
                                                                : Code::not_analysed;
-  faults.push_back({.code = code, .severity = Severity::note, .object = file.path, .details = file});
+  faults.push_back(
+      {.code = code, .evidence = {.reach = Reach::optional}, .object = file.path, .details = file});
 }
 
 void add_defects(const Python& python, Faults& faults) {
   if (const std::optional<installed::Defect>& lost = python.environment.lost_interpreter) {
     faults.push_back({.code = Code::damaged_metadata,
-                      .severity = Severity::error,
+                      .evidence = {Effect::stops},
                       .shown_as = Code::interpreter_not_found,
                       .object = lost->path,
                       .details = *lost});
@@ -61,7 +62,7 @@ void add_metadata_faults(const Facts& facts, Faults& faults) {
     for (const facts::DeadScripts& scripts : target.dead_scripts) {
       // `python -m` still reaches what an environment's scripts would start.
       faults.push_back({.code = Code::interpreter_not_found,
-                        .severity = scripts.is_named ? Severity::error : Severity::warning,
+                        .evidence = {.reach = scripts.is_named ? Reach::certain : Reach::conditional},
                         .object = scripts.paths[0],
                         .library = scripts.interpreter,
                         .details = scripts});

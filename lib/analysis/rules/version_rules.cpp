@@ -86,7 +86,8 @@ void check_parts_match(const Facts& facts, const Run& run, const std::vector<Par
     if (odd != nullptr) {
       faults.push_back(in_run(run,
                               {.code = Code::mixed_releases,
-                               .severity = is_certain && run.uses_gpu ? Severity::error : Severity::warning,
+                               .evidence = {is_certain ? Effect::stops : Effect::may_misbehave,
+                                            run.uses_gpu ? Reach::certain : Reach::conditional},
                                .library = run.name_of(first->id),
                                .object_id = odd->id,
                                .provider_id = first->id,
@@ -107,6 +108,18 @@ unsigned long cuda_major_of(const Facts& facts, const Run& run, const Part& part
   return suffix == std::string::npos ? 0 : Release(owner->name.substr(suffix + cuda::kWheelSuffix.size()))[0];
 }
 
+/// Source that chooses among releases by name may have been cut short before it came to the right one.
+std::optional<gaps::Gap> gap_over_choice(const Run& run, ObjectId id) {
+  const auto gap = std::ranges::find_if(run.gaps, &gaps::Gap::cuts_short);
+  const bool is_opened_by_source = std::ranges::any_of(run.calls, [&](const simulate::Call& call) {
+    return call.origin == simulate::Origin::python && call.path == run.path_of(id);
+  });
+  if (gap == run.gaps.end() || !is_opened_by_source) {
+    return std::nullopt;
+  }
+  return *gap;
+}
+
 void check_cuda_major(const Facts& facts, const Run& run, const std::vector<Part>& parts, Faults& faults) {
   const Release built = run.frameworks.size() == 1 ? run.frameworks[0]->cuda() : Release();
   for (const Part& part : parts) {
@@ -114,6 +127,7 @@ void check_cuda_major(const Facts& facts, const Run& run, const std::vector<Part
     if (major != 0 && major != built[0]) {
       faults.push_back(in_run(run,
                               {.code = Code::wrong_cuda_major,
+                               .evidence = {.gap = gap_over_choice(run, part.id)},
                                .library = run.name_of(part.id),
                                .object_id = run.object(part.id).loaded_by,
                                .provider_id = part.id,

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <map>
 
+#include "facts/symbols.hpp"
 #include "fs/path.hpp"
 
 namespace elfcheck::simulate {
@@ -62,10 +63,28 @@ class Finder {
     }
   }
 
+  /// Among very many files a library is no likelier a host than any other, but a program still is.
+  void add_own_folder(const std::string& folder) {
+    if (!is_crowded(folder)) {
+      add_neighbours(folder);
+      return;
+    }
+    left_out_of_ = folder;
+    const auto list = [&] {
+      return entries(folder, [](std::string_view name) { return !is_library_name(name); });
+    };
+    for (const std::string& path : facts_.learnt->possible_programs.get(folder, list)) {
+      if (!has_room_for(path)) {
+        break;
+      }
+      add(path, false);
+    }
+  }
+
   /// The files at `within` each of them.
   void add_subfolders(const std::string& folder, std::string_view within) {
     for (const std::string& path : private_entries(folder)) {
-      if (looked_at_ < kMaxLookedAt && facts_.view().is_directory(path)) {
+      if (has_room_for(path) && facts_.view().is_directory(path)) {
         add_neighbours(fs::join_path(path, within));
       }
     }
@@ -80,7 +99,7 @@ class Finder {
   void add_programs_of(const installed::Owner& package, const std::string& prefix) {
     for (const char* folder : {"bin", "sbin"}) {
       for (const std::string& path : all_entries(fs::join_path(prefix, folder))) {
-        if (looked_at_ < kMaxLookedAt && facts_.owners->of(path) == &package) {
+        if (has_room_for(path) && facts_.owners->of(path) == &package) {
           add(path, true);
         }
       }
@@ -89,7 +108,7 @@ class Finder {
 
   void add_all(const std::string& folder) {
     for (const std::string& path : all_entries(folder)) {
-      if (looked_at_ < kMaxLookedAt) {
+      if (has_room_for(path)) {
         add(path, false);
       }
     }
@@ -111,7 +130,18 @@ class Finder {
     }
   }
 
-  std::vector<HostCandidate> take() && { return std::move(found_); }
+  /// A check of a whole tree has read all its programs, so distance need not rule one out.
+  void add_programs_that_define(const std::string& symbol) {
+    for (const facts::TargetContents& target : facts_.contents->targets) {
+      for (const facts::FoundFile& file : target.files) {
+        if (file.is_program && facts::defines(*facts_.file(file.path), {symbol})) {
+          add(file.path, false);
+        }
+      }
+    }
+  }
+
+  HostCandidates take() && { return {std::move(found_), std::move(left_out_of_)}; }
 
  private:
   template <typename Test>
@@ -132,21 +162,36 @@ class Finder {
     return entries(folder, [](std::string_view) { return true; });
   }
 
+  bool has_room_for(const std::string& path) {
+    if (looked_at_ >= kMaxLookedAt && left_out_of_.empty()) {
+      left_out_of_ = fs::parent_of(path);
+    }
+    return looked_at_ < kMaxLookedAt;
+  }
+
+  bool is_crowded(const std::string& folder) const {
+    const std::optional<StringSet>& names = facts_.view().names_in(folder);
+    return names && names->size() > kMaxNeighbours;
+  }
+
   /// As many as the limit for the whole search still allows.
   std::vector<std::string> take_namesakes(const std::string& folder, const std::string& word) {
     std::vector<std::string> paths =
         entries(folder, [&](std::string_view name) { return is_named_after(name, word); });
-    paths.resize(std::min(paths.size(), kMaxNamesakes - named_));
+    if (paths.size() > kMaxNamesakes - named_) {
+      left_out_of_ = folder;
+      paths.resize(kMaxNamesakes - named_);
+    }
     named_ += paths.size();
     return paths;
   }
 
   /// In a folder of the system, lying side by side means nothing.
   std::vector<std::string> private_entries(const std::string& folder) const {
-    const std::optional<StringSet>& names = facts_.view().names_in(folder);
-    return names && names->size() <= kMaxNeighbours
-               ? entries(folder, [](std::string_view name) { return !name.starts_with('.'); })
-               : std::vector<std::string>();
+    if (is_crowded(folder)) {
+      return {};
+    }
+    return entries(folder, [](std::string_view name) { return !name.starts_with('.'); });
   }
 
   void add(const std::string& path, bool is_related) {
@@ -169,6 +214,7 @@ class Finder {
   std::size_t looked_at_ = 0;
   std::size_t named_ = 0;
   std::vector<HostCandidate> found_;
+  std::string left_out_of_;
 };
 
 }  // namespace
@@ -179,12 +225,13 @@ bool needs(const elf::Object& file, std::string_view name) {
   return std::ranges::count(file.dynamic.dependencies, name, &elf::Dependency::name) != 0;
 }
 
-std::vector<HostCandidate> host_candidates(const Facts& facts, const std::string& library,
-                                           const std::vector<std::string>& symbols) {
+HostCandidates host_candidates(const Facts& facts, const std::string& library,
+                               const std::vector<std::string>& symbols) {
   const elf::Object& file = *facts.file(library);
   Finder finder(facts, file);
   const std::string folder(fs::parent_of(library));
-  for (const char* relative : {".", "..", "../bin", "../sbin", "../../bin", "../../sbin"}) {
+  finder.add_own_folder(folder);
+  for (const char* relative : {"..", "../bin", "../sbin", "../../bin", "../../sbin"}) {
     finder.add_neighbours(fs::join_path(folder, relative));
   }
   finder.add_subfolders(folder, ".");
@@ -223,6 +270,11 @@ std::vector<HostCandidate> host_candidates(const Facts& facts, const std::string
     std::ranges::for_each(words, [&](const std::string& word) { finder.add_programs(prefix, word, false); });
   }
   std::ranges::for_each(words, [&](const std::string& word) { finder.add_named_users(folder, word); });
+  const auto first_symbol =
+      std::ranges::find_if(symbols, [](const std::string& name) { return !name.empty(); });
+  if (facts.options.all && first_symbol != symbols.end()) {
+    finder.add_programs_that_define(*first_symbol);
+  }
   return std::move(finder).take();
 }
 

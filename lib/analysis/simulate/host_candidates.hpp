@@ -14,12 +14,19 @@ struct HostCandidate {
   bool is_related = false;
 };
 
+struct HostCandidates {
+  /// Each file once, the nearest first.
+  std::vector<HostCandidate> files;
+  /// A folder of which a limit left files out; empty if there is none.
+  std::string left_out_of;
+};
+
 /// A soname with a version is that of a library to be linked, which should name what it needs.
 bool is_module(const elf::Object& file);
 bool needs(const elf::Object& file, std::string_view name);
 
-/// Each file once, the nearest first. `symbols` are those that the library lacks on its own.
-std::vector<HostCandidate> host_candidates(const Facts& facts, const std::string& library,
-                                           const std::vector<std::string>& symbols);
+/// `symbols` are those that the library lacks on its own.
+HostCandidates host_candidates(const Facts& facts, const std::string& library,
+                               const std::vector<std::string>& symbols);
 
 }  // namespace elfcheck::simulate

@@ -44,12 +44,22 @@ class HostSearch {
       : alone_(alone), facts_(*alone.facts), step_(step), lacks_(std::move(lacks)) {
     std::vector<std::string> symbols;
     std::ranges::transform(lacks_, std::back_inserter(symbols), &Problem::symbol);
-    candidates_ = host_candidates(facts_, alone.plan.path, symbols);
+    HostCandidates found = host_candidates(facts_, alone.plan.path, symbols);
+    candidates_ = std::move(found.files);
+    left_out_of_ = std::move(found.left_out_of);
   }
 
-  std::optional<Run> find() const {
+  /// A folder of which a limit left likely files untried; empty if there is none.
+  const std::string& left_out_of() const { return left_out_of_; }
+
+  std::optional<Run> find() {
+    std::vector<const HostCandidate*> likely = programs();
+    if (likely.size() > kMaxPrograms) {
+      left_out_of_ = fs::parent_of(likely[kMaxPrograms]->path);
+      likely.resize(kMaxPrograms);
+    }
     std::optional<Hosted> likeliest;
-    for (const HostCandidate* program : programs()) {
+    for (const HostCandidate* program : likely) {
       Hosted hosted = in_program(*program);
       if (hosted.loads && hosted.has_opener) {
         return finish(std::move(hosted));
@@ -61,9 +71,13 @@ class HostSearch {
     }
     Hosted hosted{alone_};
     add_libraries(hosted, lacks_);
-    return hosted.loads && hosted.has_opener ? std::optional(finish(std::move(hosted)))
-           : likeliest                       ? std::optional(finish(*std::move(likeliest)))
-                                             : std::nullopt;
+    if (hosted.loads && hosted.has_opener) {
+      return finish(std::move(hosted));
+    }
+    if (likeliest) {
+      return finish(*std::move(likeliest));
+    }
+    return std::nullopt;
   }
 
  private:
@@ -100,13 +114,14 @@ class HostSearch {
       }
     }
     std::vector<const HostCandidate*> programs;
-    for (auto each = ranked.begin(); each != ranked.end() && programs.size() < kMaxPrograms; ++each) {
-      programs.push_back(each->second);
+    programs.reserve(ranked.size());
+    for (const auto& [supplied, program] : ranked) {
+      programs.push_back(program);
     }
     return programs;
   }
 
-  Hosted in_program(const HostCandidate& program) const {
+  Hosted in_program(const HostCandidate& program) {
     Hosted hosted{alone_, {program.path}};
     Run& run = hosted.run;
     try {
@@ -148,15 +163,19 @@ class HostSearch {
     return unbound;
   }
 
-  void add_libraries(Hosted& hosted, Lacks lacks) const {
+  void add_libraries(Hosted& hosted, Lacks lacks) {
     // One that fails to load may do so once another is there.
     std::vector<const HostCandidate*> failed;
-    for (std::size_t tried = 0; tried < kMaxLibrariesTried && !lacks.empty(); ++tried) {
+    for (std::size_t tried = 0; !lacks.empty(); ++tried) {
       const auto supplier = std::ranges::find_if(candidates_, [&](const HostCandidate& each) {
         return !each.file->is_program() && !has(hosted.suppliers, each.path) && !has(failed, &each) &&
                count_supplied(*each.file, lacks) != 0;
       });
       if (supplier == candidates_.end()) {
+        return;
+      }
+      if (tried == kMaxLibrariesTried) {
+        left_out_of_ = fs::parent_of(supplier->path);
         return;
       }
       Run& run = hosted.run;
@@ -213,13 +232,22 @@ class HostSearch {
   const Step& step_;
   Lacks lacks_;
   std::vector<HostCandidate> candidates_;
+  std::string left_out_of_;
 };
 
 }  // namespace
 
-std::optional<Run> in_found_host(const Run& alone, const Step& step, const loader::Step& failed) {
+FoundHost find_host(const Run& alone, const Step& step, const loader::Step& failed) {
   Lacks lacks = lacks_of(failed);
-  return lacks.empty() ? std::nullopt : HostSearch(alone, step, std::move(lacks)).find();
+  if (lacks.empty()) {
+    return {};
+  }
+  HostSearch search(alone, step, std::move(lacks));
+  FoundHost found{search.find()};
+  if (!found.run && !search.left_out_of().empty()) {
+    found.gap = {gaps::Reason::host_limit, search.left_out_of()};
+  }
+  return found;
 }
 
 }  // namespace elfcheck::simulate

@@ -5,8 +5,14 @@
 
 namespace elfcheck::simulate {
 
-/// The run with `step` made in the host; nothing if there is none. `alone` has not made the step, and
-/// `failed` is what it gives there.
-std::optional<Run> in_found_host(const Run& alone, const Step& step, const loader::Step& failed);
+struct FoundHost {
+  /// With the step made in the host; nothing if there is none.
+  std::optional<Run> run;
+  /// Set if there is none, and a limit left some files untried.
+  std::optional<gaps::Gap> gap;
+};
+
+/// `alone` has not made the step, and `failed` is what it gives there.
+FoundHost find_host(const Run& alone, const Step& step, const loader::Step& failed);
 
 }  // namespace elfcheck::simulate

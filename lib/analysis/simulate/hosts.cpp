@@ -17,7 +17,7 @@ std::vector<std::string> near(const fs::View& view, const std::string& file,
                               const std::vector<std::string>& globs) {
   std::vector<std::string> paths;
   StringSet seen;
-  try {
+  as_far_as_recorded([&] {
     for (const std::string& glob : globs) {
       const std::size_t slash =
           glob.find('*') == std::string::npos ? glob.rfind('/') : glob.rfind('/', glob.find('*'));
@@ -29,10 +29,8 @@ std::vector<std::string> near(const fs::View& view, const std::string& file,
         }
       }
     }
-    return paths;
-  } catch (const Unrecorded&) {
-    return paths;
-  }
+  });
+  return paths;
 }
 
 bool defines_any(const elf::Object& file, const std::vector<std::string>& globs) {
@@ -121,7 +119,7 @@ void open_planned_library(Run& run) {
     return;
   }
   const recipes::Host* host = host_of(*run.facts, run.plan.path);
-  if (host != nullptr) {
+  if (host != nullptr && run.plan.company.host.empty()) {
     load_hosts_libraries(run, *host);
   }
   run.begin_own();
@@ -129,20 +127,23 @@ void open_planned_library(Run& run) {
             .when = {When::Moment::opening, std::string(fs::name_of(run.plan.request))}};
   const Run alone = run;
   Event event = run.attempt(step);
-  const bool is_judged = run.plan.role == Role::named || run.plan.role == Role::folder_library;
-  try {
-    if (std::optional<Run> hosted = is_judged ? in_found_host(alone, step, event.result) : std::nullopt) {
-      run = *std::move(hosted);
+  std::optional<gaps::Gap> gap;
+  // A library that is made to be linked has no host, and a known host is in the process already.
+  if (run.plan.role != Role::system_library && run.plan.company.host.empty()) {
+    FoundHost found = if_recorded([&] { return find_host(alone, step, event.result); }, FoundHost());
+    if (found.run) {
+      run = *std::move(found.run);
       return;
     }
-  } catch (const Unrecorded&) {
-    run.assumptions.emplace_back(
-        "The snapshot does not hold the files beside a library, so none was tried as its host.");
+    gap = std::move(found.gap);
   }
   if (host != nullptr && host->lazy && !event.result.succeeded) {
     run = alone;
     step.lazy = true;
     event = run.attempt(step);
+  }
+  if (gap) {
+    run.give_up(*std::move(gap));
   }
   run.record(std::move(event));
 }

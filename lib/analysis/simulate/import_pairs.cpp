@@ -55,6 +55,34 @@ bool tolerate_each_other(const Facts& facts, const elf::Object& first, const elf
          any_glob_matches(rule->tolerant, library_stem(*second.dynamic.soname));
 }
 
+/// Two packages may each fit into the reserve of static thread-local storage, and not fit together.
+void add_static_tls_pairs(const std::vector<const Run*>& runs, Pairs& pairs) {
+  // Packages that take room for the same files are alike, so the first stands for all.
+  std::map<std::set<const elf::Object*>, const Run*> by_files;
+  for (const Run* run : runs) {
+    std::set<const elf::Object*> files;
+    for (const loader::ObjectId id : run->process->static_tls().placed_objects()) {
+      files.insert(run->object(id).file);
+    }
+    if (!files.empty()) {
+      by_files.try_emplace(std::move(files), run);
+    }
+  }
+  for (const auto& [first_files, first] : by_files) {
+    for (const auto& [second_files, second] : by_files) {
+      std::uint64_t wanted = 0;
+      for (const elf::Object* file : second_files) {
+        if (!first_files.contains(file)) {
+          wanted += loader::most_static_tls_for(*file);
+        }
+      }
+      if (wanted > first->process->static_tls().spare()) {
+        add_pair(pairs, first->plan.modules[0], second->plan.modules[0]);
+      }
+    }
+  }
+}
+
 Pairs choose_pairs(const Facts& facts, const std::vector<const Run*>& runs) {
   Pairs pairs;
   for (const Run* first : runs) {
@@ -64,6 +92,7 @@ Pairs choose_pairs(const Facts& facts, const std::vector<const Run*>& runs) {
       }
     }
   }
+  add_static_tls_pairs(runs, pairs);
   for (const auto& [name, copies] : find_users(facts, runs)) {
     for (const Users& first : copies) {
       for (const Users& second : copies) {
@@ -108,7 +137,7 @@ Runs run_import_pairs(const Simulation& simulation, const std::vector<const Run*
                       const std::vector<const Run*>& failing) {
   const Facts& facts = simulation.facts();
   Plans plans;
-  std::vector<std::string> assumptions;
+  std::vector<gaps::Gap> limits;
   for (const Python& python : facts.contents->pythons) {
     const auto is_import = [&](const Run* run) {
       return run->plan.python == &python &&
@@ -123,10 +152,9 @@ Runs run_import_pairs(const Simulation& simulation, const std::vector<const Run*
     const std::string where = name_suffix(facts, python);
     const Pairs pairs = choose_pairs(facts, healthy);
     if (pairs.size() > kMaxPairs) {
-      assumptions.push_back(
-          fmt::format("The order of import could matter for {} pairs of packages{}. Only the first {} were "
-                      "tried; --import tries any.",
-                      pairs.size(), where, kMaxPairs));
+      limits.push_back({.reason = gaps::Reason::pair_limit,
+                        .file = python.environment.path,
+                        .detail = fmt::format("{} of {}", kMaxPairs, pairs.size())});
     }
     std::size_t count = 0;
     for (auto pair = pairs.begin(); pair != pairs.end() && count < kMaxPairs; ++pair, ++count) {
@@ -145,7 +173,7 @@ Runs run_import_pairs(const Simulation& simulation, const std::vector<const Run*
       }
     }
   }
-  return {run_plans(simulation, std::move(plans)).all, std::move(assumptions)};
+  return {.all = run_plans(simulation, std::move(plans)).all, .gaps = std::move(limits)};
 }
 
 }  // namespace elfcheck::simulate

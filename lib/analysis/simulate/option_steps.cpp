@@ -22,7 +22,7 @@ void make_call(Run& run, const Dlopen& call) {
                  call.global,
                  call.deepbind,
                  call.noload,
-                 Severity::error,
+                 Reach::certain,
                  {When::Moment::opening, std::string(fs::name_of(call.name))},
                  Origin::option});
   } else if (run.events.empty()) {

@@ -35,8 +35,7 @@ std::vector<const Extension*> modules_of(const Run& run, const Package& package)
 }
 
 /// A package whose import brings none of its public submodules is used by importing one of them.
-std::vector<std::string> entry_modules(const Run& run, const Package& package,
-                                       python::Interpreter& interpreter) {
+std::vector<std::string> entry_modules(Run& run, const Package& package, python::Interpreter& interpreter) {
   std::vector<std::string> names;
   for (const std::string& name : run.plan.python->modules->names_in(package.paths)) {
     if (is_public(name) && interpreter.has_imported(package.name + "." + name)) {
@@ -45,9 +44,13 @@ std::vector<std::string> entry_modules(const Run& run, const Package& package,
     const bool is_plain_library = std::ranges::any_of(package.extensions, [&](const Extension& each) {
       return !each.importable && each.module == package.name + "." + name;
     });
-    if (is_public(name) && !is_plain_library && names.size() < kMaxSubmodules) {
+    if (is_public(name) && !is_plain_library) {
       names.push_back(package.name + "." + name);
     }
+  }
+  if (names.size() > kMaxSubmodules) {
+    run.give_up({gaps::Reason::module_limit, package.paths[0]});
+    names.resize(kMaxSubmodules);
   }
   return names;
 }
@@ -59,7 +62,7 @@ bool needs_following(Run run, const Package& package) {
   for (const std::string& module : entry_modules(run, package, glance.interpreter())) {
     glance.interpreter().import_if_there(module);
   }
-  return glance.interpreter().has_seen_loading_code() || !glance.host().setbacks().empty() ||
+  return glance.interpreter().has_seen_loading_code() || !glance.host().failed_loads().empty() ||
          glance.host().has_opened_libraries();
 }
 
@@ -73,7 +76,7 @@ class PackageCheck {
     if (package_.name.starts_with('_')) {
       // It is there for another package, whose own check says whether that can do without it.
       const ImportResult result = imports_.interpreter().import(package_.name);
-      imports_.record(result, {When::Moment::import, package_.name}, Severity::warning);
+      imports_.record(result, {When::Moment::import, package_.name}, Reach::conditional);
       run_.stopped = result.fails;
     } else if (!is_framework()) {
       imports_.import(package_.name);
@@ -123,7 +126,7 @@ class PackageCheck {
     std::ranges::stable_partition(results, is_essential);
     for (const auto& entry : results) {
       imports_.record(entry.second, {When::Moment::import, entry.first},
-                      is_essential(entry) ? Severity::error : Severity::warning);
+                      is_essential(entry) ? Reach::certain : Reach::conditional);
     }
   }
 
@@ -135,19 +138,22 @@ class PackageCheck {
         failing.push_back(extension);
       }
     }
+    if (failing.size() > kMaxJudgedModules && !is_framework()) {
+      run_.give_up({gaps::Reason::module_limit, package_.paths[0]});
+    }
     for (std::size_t i = 0; i < failing.size(); ++i) {
       const Extension& extension = *failing[i];
       const bool is_mentioned = is_framework() || (i < kMaxJudgedModules && import_users_of(extension));
       if (!imports_.has_tried(extension.path)) {
         Event event =
-            attempt_with_preloads(run_, import_step(extension.path, extension.module, Severity::note));
+            attempt_with_preloads(run_, import_step(extension.path, extension.module, Reach::optional));
         if (lacks_only_symbols(event.result) && is_built_on_framework(run_, extension.path) &&
             std::ranges::count(extension.module, '.') <= 1) {
-          event.step.severity = Severity::error;
+          event.step.reach = Reach::certain;
         } else if (extension.importable && is_public(extension.module) && !is_mentioned) {
-          event.step.severity = Severity::warning;
+          event.step.reach = Reach::conditional;
         }
-        if (!imports_.follows_from_setback(event)) {
+        if (!imports_.follows_from_failed_load(event)) {
           run_.record(std::move(event));
         }
       }
@@ -168,7 +174,7 @@ class PackageCheck {
       const std::string module =
           name == "__init__.py" ? parent : parent + "." + std::string(name.substr(0, name.find('.')));
       imports_.record(imports_.interpreter().import_if_there(module), {When::Moment::import, module},
-                      is_public(module) ? Severity::warning : Severity::note);
+                      is_public(module) ? Reach::conditional : Reach::optional);
     }
     return !users.empty();
   }
@@ -195,7 +201,7 @@ void check_package(Run& run) {
   const std::vector<const Extension*> modules = modules_of(run, package);
   Run trial = run;
   const bool all_load = std::ranges::all_of(modules, [&](const Extension* extension) {
-    return trial.execute(import_step(extension->path, extension->module, Severity::error));
+    return trial.execute(import_step(extension->path, extension->module, Reach::certain));
   });
   if (all_load &&
       (run.plan.python->framework_named(package.name) != nullptr || !needs_following(run, package))) {

@@ -89,7 +89,8 @@ Plans plan_scenarios(const Facts& facts) {
                        .name = file.is_program ? file.path : "dlopen " + file.request,
                        .path = file.path,
                        .request = file.request,
-                       .then_calls = file.role == Role::named});
+                       .then_calls = file.role == Role::named,
+                       .company = file.company});
       if (file.is_helped_by_folder) {
         Plan& unaided = plans.emplace_back(Plan(plans.back()));
         unaided.name += ", without its folder on LD_LIBRARY_PATH";

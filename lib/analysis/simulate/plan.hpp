@@ -47,6 +47,15 @@ struct Plan {
   bool is_unaided = false;
   /// The calls follow that the files of its process may make.
   bool then_possible_calls = false;
+  facts::Company company;
+
+  /// The user named it, or it is an image's command.
+  bool is_asked_for() const {
+    if (kind == Kind::program || kind == Kind::library) {
+      return role == Role::named && !is_variant();
+    }
+    return kind == Kind::calls || kind == Kind::requested_imports || kind == Kind::script;
+  }
 
   /// It starts a program that another plan has too, in a harder setting, and is shown only if it fails.
   bool is_variant() const { return is_secure || is_unaided; }

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <span>
 
 #include "elf/dlopen_notes.hpp"
 #include "simulate/hosts.hpp"
@@ -26,6 +27,17 @@ bool is_left_to_recipe(const Run& run, ObjectId id) {
          });
 }
 
+/// The names that it computes are known from elsewhere: Python's from the source, a dispatcher's from its
+/// recipe.
+bool has_modelled_calls(const Run& run, ObjectId id) {
+  const std::string name = run.name_of(id);
+  if (run.facts->recipes->dispatcher_of(name) != nullptr) {
+    return true;
+  }
+  return run.plan.python != nullptr &&
+         (id == loader::kProgram || any_glob_matches({"libpython3*", "_ctypes.*", "_cffi_backend.*"}, name));
+}
+
 bool is_own(const Run& run, ObjectId id) {
   return id >= run.first_own && run.object(id).file != nullptr && !run.object(id).rolled_back;
 }
@@ -37,7 +49,7 @@ Step step_for(ObjectId caller, const std::string& name, int flags, Origin origin
           .global = (flags & RTLD_GLOBAL) != 0,
           .deepbind = (flags & RTLD_DEEPBIND) != 0,
           .noload = (flags & RTLD_NOLOAD) != 0,
-          .severity = Severity::warning,
+          .reach = Reach::conditional,
           .when = {When::Moment::opening, name},
           .origin = origin};
 }
@@ -75,16 +87,16 @@ std::vector<Step> steps_of(Run& run, ObjectId id) {
     steps.push_back(step_for(id, note.sonames[0], RTLD_LAZY, Origin::note));
   }
   if (is_left_to_recipe(run, id)) {
-    add_once(run.assumptions,
-             "The code of files that a recipe describes was not searched for more dlopen calls. `elfcheck "
-             "tree` and --all search it.");
+    if (!has_modelled_calls(run, id) && machine_code::imports_dlopen(*run.object(id).file)) {
+      run.give_up({gaps::Reason::left_to_recipe});
+    }
     return steps;
   }
   const auto& calls = run.facts->dlopen_calls(run.object(id).path);
   if (!calls) {
-    add_once(run.assumptions, run.facts->subject.snapshot.empty()
-                                  ? "The code of some files could not be searched for its dlopen calls."
-                                  : "The snapshot does not hold the dlopen calls of some files.");
+    run.give_up({gaps::Reason::unsearched_code, run.path_of(id)});
+  } else if (calls->size() == machine_code::kMaxDlopenCalls) {
+    run.give_up({gaps::Reason::dlopen_limit, run.path_of(id)});
   }
   std::vector<machine_code::DlopenCall> ordered = calls.value_or(std::vector<machine_code::DlopenCall>());
   put_fallbacks_last(ordered);
@@ -93,6 +105,9 @@ std::vector<Step> steps_of(Run& run, ObjectId id) {
     if (call.name.empty() || call.is_pattern() ||
         (contains(call.name, "/") && !call.name.starts_with('/') && !call.name.starts_with('$'))) {
       run.calls.push_back({id, call.name});
+      if (!has_modelled_calls(run, id)) {
+        run.give_up({gaps::Reason::computed_dlopen, run.path_of(id)});
+      }
     } else {
       steps.push_back(step_for(id, call.name, call.flags.value_or(RTLD_LAZY), Origin::code));
     }
@@ -108,7 +123,7 @@ void make(Run& run, const Step& step) {
     return;
   }
   const bool is_logged = has(run.facts->logged_libraries, name);
-  try {
+  as_far_as_recorded([&] {
     if (!is_logged && is_needless(run, step)) {
       const loader::Search search = run.process->probe(name, step.caller);
       run.calls.push_back({step.caller, name, step.origin,
@@ -122,9 +137,7 @@ void make(Run& run, const Step& step) {
       event.is_possible_call = true;
       run.record(std::move(event));
     }
-  } catch (const Unrecorded&) {
-    add_once(run.assumptions, "The snapshot does not hold all that the dlopen calls in the code would load.");
-  }
+  });
 }
 
 Run in_order(const Run& start, const Step* first) {
@@ -133,8 +146,11 @@ Run in_order(const Run& start, const Step* first) {
     make(run, *first);
   }
   // The list grows on the way.
-  for (ObjectId id = 0;
-       id < run.process->objects().size() && run.calls.size() < start.calls.size() + kMaxCalls; ++id) {
+  for (ObjectId id = 0; id < run.process->objects().size(); ++id) {
+    if (run.calls.size() >= start.calls.size() + kMaxCalls) {
+      run.give_up({gaps::Reason::dlopen_limit, run.path_of(id)});
+      break;
+    }
     if (is_own(run, id)) {
       std::ranges::for_each(steps_of(run, id), [&](const Step& step) { make(run, step); });
     }
@@ -151,7 +167,7 @@ std::vector<Step> contested_steps(Run start, const Run& finished) {
       const std::string own = search.result == kNoObject ? chosen_path(search) : "";
       const ObjectId winner = own.empty() ? kNoObject : finished.process->probe(step.names[0], id).result;
       if (winner != kNoObject && !start.view().same_file(own, finished.object(winner).path) &&
-          !is_needless(finished, step) && contested.size() < kMaxOrders) {
+          !is_needless(finished, step) && contested.size() <= kMaxOrders) {
         contested.push_back(step);
       }
     }
@@ -175,19 +191,22 @@ Run with_possible_calls(const Run& run) {
   Run start = run;
   start.plan.then_possible_calls = true;
   start.events.clear();
+  start.gaps.clear();
   Run worst = in_order(start, nullptr);
-  try {
-    for (const Step& first : worst.process->objects().size() > start.process->objects().size()
-                                 ? contested_steps(start, worst)
-                                 : std::vector<Step>()) {
-      if (Run other = in_order(start, &first); other.events.size() > worst.events.size()) {
-        worst = std::move(other);
-      }
-    }
-    return worst;
-  } catch (const Unrecorded&) {
+  if (worst.process->objects().size() == start.process->objects().size()) {
     return worst;
   }
+  const std::vector<Step> contested =
+      if_recorded([&] { return contested_steps(start, worst); }, std::vector<Step>());
+  for (const Step& first : std::span(contested).first(std::min(contested.size(), kMaxOrders))) {
+    if (Run other = in_order(start, &first); other.events.size() > worst.events.size()) {
+      worst = std::move(other);
+    }
+  }
+  if (contested.size() > kMaxOrders) {
+    worst.give_up({gaps::Reason::dlopen_limit, start.path_of(contested.back().caller)});
+  }
+  return worst;
 }
 
 }  // namespace elfcheck::simulate

@@ -21,7 +21,6 @@ using python::Site;
 
 // Enough for the longest chain of libraries that a package could preload.
 constexpr int kMaxAssumedPreloads = 32;
-constexpr std::size_t kMaxAssumptions = 200;
 
 std::string own_copy_of_missing(const Python& python, const loader::Step& result) {
   for (const Problem& problem : result.problems) {
@@ -43,8 +42,12 @@ Event event_for(const std::string& name, Problem problem) {
 
 }  // namespace
 
-Event attempt_with_preloads(Run& run, const Step& step) {
-  Event event = run.attempt(step);
+Event attempt_with_preloads(Run& run, const Step& step, const std::optional<gaps::Gap>& gap) {
+  Event unaided = run.attempt(step);
+  if (unaided.result.succeeded) {
+    return unaided;
+  }
+  Event event = unaided;
   std::vector<std::string> pending;
   loader::Step last = event.result;
   for (int round = 0; round < kMaxAssumedPreloads && !event.result.succeeded; ++round) {
@@ -61,6 +64,11 @@ Event attempt_with_preloads(Run& run, const Step& step) {
     last = pending.empty()
                ? (event = run.attempt(step)).result
                : run.attempt({.names = {pending.back()}, .global = true, .origin = Origin::python}).result;
+  }
+  if (event.result.succeeded) {
+    unaided.gap = gap;
+    unaided.is_assumed_preloaded = true;
+    run.record(std::move(unaided));
   }
   return event;
 }
@@ -97,12 +105,12 @@ std::string PythonHost::package_of(const std::string& path) const {
   return path;
 }
 
-Answer PythonHost::fail(Setback::Kind kind, Event event, const Site& site) {
+Answer PythonHost::fail(FailedLoad::Kind kind, Event event, const Site& site) {
   const Problem* failure = event.result.first_failure();
-  Answer answer{.failure = setbacks_.size(), .text = failure != nullptr ? failure->message : ""};
+  Answer answer{.failure = failed_loads_.size(), .text = failure != nullptr ? failure->message : ""};
   event.site = site;
   run_.attempted.insert(identity_of(event.step));
-  setbacks_.push_back({kind, std::move(event), package_of(site.file)});
+  failed_loads_.push_back({kind, std::move(event), package_of(site.file)});
   return answer;
 }
 
@@ -131,20 +139,26 @@ Answer PythonHost::open(const Load& load, const Site& site) {
                   .global = (load.flags & RTLD_GLOBAL) != 0,
                   .deepbind = (load.flags & RTLD_DEEPBIND) != 0,
                   .noload = (load.flags & RTLD_NOLOAD) != 0,
+                  .reach = load.is_guarded ? Reach::optional : Reach::certain,
                   .when = {When::Moment::import, run_.plan.modules.empty() ? "" : run_.plan.modules[0]},
                   .origin = Origin::python};
-  Event event = has_unseen_loads_ ? attempt_with_preloads(run_, step) : run_.attempt(step);
+  Event event = unseen_code_ ? attempt_with_preloads(run_, step, unseen_code_) : run_.attempt(step);
+  // From here on it is for the evaluator to tell what becomes of a failure.
+  event.step.reach = Reach::certain;
   has_opened_ = has_opened_ || !is_extension;
   if (!event.result.succeeded || event.result.root == kNoObject) {
-    const bool is_doubtful = has_unseen_loads_ && lacks_only_symbols(event.result);
+    const bool is_doubtful = unseen_code_ && lacks_only_symbols(event.result);
+    if (is_doubtful) {
+      event.gap = unseen_code_;
+    }
     event.is_named_in_source = !is_extension;
-    Answer answer = fail(Setback::Kind::load, std::move(event), site);
-    setbacks_.back().is_settled = step.noload;
+    Answer answer = fail(FailedLoad::Kind::load, std::move(event), site);
+    failed_loads_.back().is_settled = step.noload;
     answer.is_certain = !is_doubtful;
     return answer;
   }
-  const std::string asker = setbacks_.empty() || is_extension ? "" : package_of(site.file);
-  for (Setback& earlier : setbacks_) {
+  const std::string asker = failed_loads_.empty() || is_extension ? "" : package_of(site.file);
+  for (FailedLoad& earlier : failed_loads_) {
     earlier.is_settled = earlier.is_settled || earlier.event.step.names == step.names ||
                          (earlier.event.is_named_in_source && earlier.asker == asker);
   }
@@ -177,7 +191,7 @@ Answer PythonHost::find_symbol(python::Handle library, const std::string& name, 
     return {.is_certain = false};
   }
   bool is_partly_known =
-      run_.object(library).file == nullptr || (library == loader::kProgram && has_unseen_loads_);
+      run_.object(library).file == nullptr || (library == loader::kProgram && unseen_code_);
   for (const ObjectId id : scope_of(library)) {
     const elf::Object* file = run_.object(id).file;
     if (file != nullptr && file->symbols().table.definition_of(name) != nullptr) {
@@ -191,7 +205,7 @@ Answer PythonHost::find_symbol(python::Handle library, const std::string& name, 
   const std::string message = python_.environment.is_musl
                                   ? "Symbol not found: " + name
                                   : run_.object(library).path + ": undefined symbol: " + name;
-  return fail(Setback::Kind::symbol,
+  return fail(FailedLoad::Kind::symbol,
               event_for(run_.object(library).path, {.kind = Problem::Kind::undefined_symbol,
                                                     .message = message,
                                                     .library = run_.name_of(library),
@@ -218,7 +232,7 @@ Answer PythonHost::find_library(const std::string& name, const std::string& libr
   if (!found.empty()) {
     return {.text = found};
   }
-  return fail(Setback::Kind::search,
+  return fail(FailedLoad::Kind::search,
               event_for(file, {.kind = Problem::Kind::library_not_found, .library = file}), site);
 }
 
@@ -227,8 +241,8 @@ python::FailureId PythonHost::miss_module(const std::string& name, const std::st
   Event event{.step = {.names = {name}, .origin = Origin::python},
               .result = {.succeeded = false},
               .missing_module = MissingModule{name, file, !file.empty() && view().exists(file)}};
-  fail(Setback::Kind::module, std::move(event), site);
-  return setbacks_.size() - 1;
+  fail(FailedLoad::Kind::module, std::move(event), site);
+  return failed_loads_.size() - 1;
 }
 
 Answer PythonHost::follow_recipe(const std::string& name, bool after_source, const Site& site) {
@@ -243,7 +257,7 @@ Answer PythonHost::follow_recipe(const std::string& name, bool after_source, con
   // Whether the failure counts is for the importing code to say.
   Event event = std::move(run_.events.back());
   run_.events.pop_back();
-  return fail(Setback::Kind::load, std::move(event), site);
+  return fail(FailedLoad::Kind::load, std::move(event), site);
 }
 
 Answer PythonHost::begin_package(const std::string& name, const Site& site) {
@@ -254,11 +268,11 @@ Answer PythonHost::end_package(const std::string& name, const Site& site) {
   return follow_recipe(name, true, site);
 }
 
-void PythonHost::assume(std::string sentence, bool may_load) {
-  has_unseen_loads_ = has_unseen_loads_ || may_load;
-  add_once(run_.assumptions, run_.assumptions.size() < kMaxAssumptions
-                                 ? std::move(sentence)
-                                 : "More Python code could not be followed than is listed here.");
+void PythonHost::give_up(gaps::Gap gap) {
+  if (gaps::unseen_through(gap.reason) == gaps::Unseen::python_code) {
+    unseen_code_ = gap;
+  }
+  run_.give_up(std::move(gap));
 }
 
 }  // namespace elfcheck::simulate

@@ -8,7 +8,7 @@
 
 namespace elfcheck::simulate {
 
-struct Setback {
+struct FailedLoad {
   enum class Kind { load, search, symbol, module };
   Kind kind = Kind::load;
   Event event;
@@ -34,15 +34,15 @@ class PythonHost final : public python::Host {
                                 const python::Site& site) override;
   python::Answer begin_package(const std::string& name, const python::Site& site) override;
   python::Answer end_package(const std::string& name, const python::Site& site) override;
-  void assume(std::string sentence, bool may_load) override;
+  void give_up(gaps::Gap gap) override;
 
   /// By their ids.
-  std::vector<Setback>& setbacks() { return setbacks_; }
+  std::vector<FailedLoad>& failed_loads() { return failed_loads_; }
   /// Whether the source has opened a library by name, or may have.
-  bool has_opened_libraries() const { return has_opened_ || has_unseen_loads_; }
+  bool has_opened_libraries() const { return has_opened_ || unseen_code_; }
 
  private:
-  python::Answer fail(Setback::Kind kind, Event event, const python::Site& site);
+  python::Answer fail(FailedLoad::Kind kind, Event event, const python::Site& site);
   python::Answer follow_recipe(const std::string& name, bool after_source, const python::Site& site);
   loader::ObjectId caller_for(python::Load::Way way) const;
   const std::vector<loader::ObjectId>& scope_of(loader::ObjectId library);
@@ -50,16 +50,16 @@ class PythonHost final : public python::Host {
 
   Run& run_;
   const Python& python_;
-  std::vector<Setback> setbacks_;
+  std::vector<FailedLoad> failed_loads_;
   std::map<loader::ObjectId, std::vector<loader::ObjectId>> scopes_;
   bool has_opened_ = false;
-  bool has_unseen_loads_ = false;
+  /// The last place where code that was not followed may have loaded a library.
+  std::optional<gaps::Gap> unseen_code_;
 };
 
 /// For code that could not be followed: tries again after opening the environment's own copy of each library
-/// that is missing, and states that as an assumption.
-Event attempt_with_preloads(Run& run, const Step& step);
-
+/// that is missing. If the step then succeeds, its first failure is recorded, as one that `gap` may prevent.
+Event attempt_with_preloads(Run& run, const Step& step, const std::optional<gaps::Gap>& gap = std::nullopt);
 /// Whether all that a failed load lacks is symbols that name no library.
 bool lacks_only_symbols(const loader::Step& result);
 

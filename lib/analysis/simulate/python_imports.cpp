@@ -10,21 +10,21 @@ namespace elfcheck::simulate {
 namespace {
 
 using python::FailureId;
-using SetbackKind = Setback::Kind;
+using FailureKind = FailedLoad::Kind;
 
 constexpr std::size_t kMaxOtherCandidates = 8;
 
 /// From least to most telling. Portable code tries the names of other systems too.
 enum class Interest { foreign_name, programs_symbol, search, plain_name, soname, found };
 
-Interest interest_of(const Setback& setback) {
-  const Event& event = setback.event;
+Interest interest_of(const FailedLoad& failed) {
+  const Event& event = failed.event;
   const std::string& name = event.step.names[0];
-  if (setback.kind == SetbackKind::symbol) {
+  if (failed.kind == FailureKind::symbol) {
     return event.result.problems[0].provider == loader::kProgram ? Interest::programs_symbol
                                                                  : Interest::found;
   }
-  if (setback.kind == SetbackKind::search) {
+  if (failed.kind == FailureKind::search) {
     return Interest::search;
   }
   if (event.is_named_in_source && event.result.root == loader::kNoObject && !contains(name, ".so")) {
@@ -37,8 +37,8 @@ Interest interest_of(const Setback& setback) {
 }
 
 /// Empty if the failure is of another kind.
-std::string missing_library(const Setback& setback) {
-  const loader::Problem* failure = setback.event.result.first_failure();
+std::string missing_library(const FailedLoad& failed) {
+  const loader::Problem* failure = failed.event.result.first_failure();
   return failure != nullptr && failure->kind == loader::Problem::Kind::library_not_found ? failure->library
                                                                                          : "";
 }
@@ -61,10 +61,10 @@ Imports::Imports(Run& run, const std::string& only_package)
   }
 }
 
-Setback& Imports::main_cause(const std::vector<FailureId>& causes) {
-  Setback* best = &host_.setbacks().at(causes.at(0));
+FailedLoad& Imports::main_cause(const std::vector<FailureId>& causes) {
+  FailedLoad* best = &host_.failed_loads().at(causes.at(0));
   for (const FailureId id : causes) {
-    Setback& next = host_.setbacks()[id];
+    FailedLoad& next = host_.failed_loads()[id];
     // A second try of the same file has got further than the first.
     if (interest_of(next) > interest_of(*best) ||
         (&next > best && next.kind == best->kind && next.event.step.names == best->event.step.names)) {
@@ -75,24 +75,24 @@ Setback& Imports::main_cause(const std::vector<FailureId>& causes) {
 }
 
 bool Imports::has_tried(const std::string& path) {
-  return std::ranges::any_of(host_.setbacks(),
-                             [&](const Setback& each) { return has(each.event.step.names, path); });
+  return std::ranges::any_of(host_.failed_loads(),
+                             [&](const FailedLoad& each) { return has(each.event.step.names, path); });
 }
 
-bool Imports::follows_from_setback(const Event& event) {
+bool Imports::follows_from_failed_load(const Event& event) {
   const std::string missing = missing_library({.event = event});
-  return !missing.empty() && std::ranges::any_of(host_.setbacks(), [&](const Setback& each) {
+  return !missing.empty() && std::ranges::any_of(host_.failed_loads(), [&](const FailedLoad& each) {
     return each.event.is_named_in_source && !each.event.found_nothing() &&
            (fs::name_of(each.event.step.names[0]) == missing || missing_library(each) == missing);
   });
 }
 
-void Imports::record_setback(Setback& setback, const std::vector<FailureId>& others, Severity severity) {
-  Event event = setback.event;
-  event.step.severity = severity;
-  const std::string missing = missing_library(setback);
+void Imports::record_failed_load(FailedLoad& failed, const std::vector<FailureId>& others, Reach reach) {
+  Event event = failed.event;
+  event.step.reach = reach;
+  const std::string missing = missing_library(failed);
   for (const FailureId id : others) {
-    Setback& other = host_.setbacks()[id];
+    FailedLoad& other = host_.failed_loads()[id];
     other.is_settled = true;
     const std::string name = missing_library(other);
     if (!name.empty() && name != missing && interest_of(other) > Interest::search &&
@@ -101,20 +101,22 @@ void Imports::record_setback(Setback& setback, const std::vector<FailureId>& oth
     }
   }
   const std::string cause = missing.empty() ? event.step.names[0] : missing;
-  if (said_.insert(setback.asker + "\n" + cause).second) {
+  if (said_.insert(failed.asker + "\n" + cause).second) {
     run_.record(std::move(event));
   }
 }
 
-void Imports::record(const python::ImportResult& result, const When& when, Severity ceiling) {
+void Imports::record(const python::ImportResult& result, const When& when, Reach ceiling) {
   StringSet askers;
   // The last is the one that ends the only path left.
   for (auto exception = result.exceptions.rbegin(); exception != result.exceptions.rend(); ++exception) {
-    Setback& cause = main_cause(exception->causes);
+    FailedLoad& cause = main_cause(exception->causes);
     const bool is_certain = result.fails && exception == result.exceptions.rbegin();
+    // The event names the gap that makes it doubtful, and must not be lowered twice for that.
+    const Reach reach = is_certain || cause.event.gap ? Reach::certain : Reach::conditional;
     // Bindings ask for the functions of newer releases under tests that only the library can answer.
     if ((!is_certain &&
-         (cause.kind == SetbackKind::symbol || interest_of(cause) == Interest::foreign_name)) ||
+         (cause.kind == FailureKind::symbol || interest_of(cause) == Interest::foreign_name)) ||
         !askers.insert(cause.asker).second) {
       continue;
     }
@@ -122,35 +124,37 @@ void Imports::record(const python::ImportResult& result, const When& when, Sever
     if (cause.event.program_message.empty()) {
       cause.event.program_message = exception->text;
     }
-    record_setback(cause, exception->causes,
-                   std::min(ceiling, is_certain ? Severity::error : Severity::warning));
+    record_failed_load(cause, exception->causes, std::min(ceiling, reach));
   }
 }
 
 void Imports::require(const python::ImportResult& result, const When& when) {
-  record(result, when, Severity::error);
+  record(result, when, Reach::certain);
   run_.stopped = run_.stopped || result.fails;
 }
 
 /// Such a package is of no use even where it hides the failure, and it tends to fail later in native code.
-bool Imports::is_for_another_release(const Setback& setback) const {
-  return setback.kind == SetbackKind::load && lacks_only_symbols(setback.event.result) &&
-         is_built_on_framework(run_, setback.event.step.names[0]);
+bool Imports::is_for_another_release(const FailedLoad& failed) const {
+  return failed.kind == FailureKind::load && lacks_only_symbols(failed.event.result) &&
+         is_built_on_framework(run_, failed.event.step.names[0]);
 }
 
 void Imports::record_fallbacks() {
   std::map<std::string, std::vector<FailureId>> by_asker;
-  for (FailureId id = 0; id < host_.setbacks().size() && !run_.stopped; ++id) {
-    const Setback& setback = host_.setbacks()[id];
-    const bool is_foreign = setback.event.missing_module && setback.event.missing_module->is_foreign;
-    if (!setback.is_settled && setback.kind != SetbackKind::symbol &&
-        interest_of(setback) > Interest::search && !is_foreign) {
-      by_asker[setback.asker].push_back(id);
+  for (FailureId id = 0; id < host_.failed_loads().size() && !run_.stopped; ++id) {
+    const FailedLoad& failed = host_.failed_loads()[id];
+    const bool is_foreign = failed.event.missing_module && failed.event.missing_module->is_foreign;
+    if (!failed.is_settled && failed.kind != FailureKind::symbol && interest_of(failed) > Interest::search &&
+        !is_foreign) {
+      by_asker[failed.asker].push_back(id);
     }
   }
   for (const auto& [asker, causes] : by_asker) {
-    Setback& cause = main_cause(causes);
-    record_setback(cause, causes, is_for_another_release(cause) ? Severity::error : Severity::note);
+    FailedLoad& cause = main_cause(causes);
+    // Nothing that was loaded unseen could stand in for the framework, and any other failure here is
+    // survived.
+    cause.event.gap.reset();
+    record_failed_load(cause, causes, is_for_another_release(cause) ? Reach::certain : Reach::optional);
   }
 }
 

@@ -14,8 +14,8 @@ class Imports {
   python::Interpreter& interpreter() { return interpreter_; }
   PythonHost& host() { return host_; }
 
-  /// Makes an event of each exception: at most `ceiling`, and at most a warning unless it is certain.
-  void record(const python::ImportResult& result, const When& when, Severity ceiling);
+  /// Makes an event of each exception: no surer than `ceiling`, and conditional unless it is certain.
+  void record(const python::ImportResult& result, const When& when, Reach ceiling);
   /// An import that the scenario cannot do without.
   void require(const python::ImportResult& result, const When& when);
   void import(const std::string& module) {
@@ -23,17 +23,17 @@ class Imports {
   }
 
   /// The failure that tells most about an exception.
-  Setback& main_cause(const std::vector<python::FailureId>& causes);
+  FailedLoad& main_cause(const std::vector<python::FailureId>& causes);
   bool has_tried(const std::string& path);
   /// Whether the load lacks a library that the source has tried in vain to open, or that such a one lacks.
-  bool follows_from_setback(const Event& event);
+  bool follows_from_failed_load(const Event& event);
 
   /// Makes a note for each package that goes on after a failure. Comes last.
   void record_fallbacks();
 
  private:
-  void record_setback(Setback& setback, const std::vector<python::FailureId>& others, Severity severity);
-  bool is_for_another_release(const Setback& setback) const;
+  void record_failed_load(FailedLoad& failed, const std::vector<python::FailureId>& others, Reach reach);
+  bool is_for_another_release(const FailedLoad& failed) const;
 
   Run& run_;
   PythonHost host_;

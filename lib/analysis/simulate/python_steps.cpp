@@ -52,7 +52,7 @@ void import_standard_library(Run& run) {
   for (const std::string& path : run.view().glob(environment.standard_folders.back(), "*.so")) {
     if (const std::string name(python::extension_module_name(fs::name_of(path), environment.python));
         !name.empty()) {
-      run.execute(import_step(path, name, Severity::note));
+      run.execute(import_step(path, name, Reach::optional));
     }
   }
 }
@@ -96,11 +96,8 @@ void import_one_of_pair(Run& run, Imports& imports, const std::string& module) {
 
 }  // namespace
 
-Step import_step(const std::string& path, const std::string& module, Severity severity) {
-  return {.names = {path},
-          .severity = severity,
-          .when = {When::Moment::import, module},
-          .origin = Origin::python};
+Step import_step(const std::string& path, const std::string& module, Reach reach) {
+  return {.names = {path}, .reach = reach, .when = {When::Moment::import, module}, .origin = Origin::python};
 }
 
 void import_shared_framework(Run& run, const recipes::Framework& framework) {

@@ -11,7 +11,7 @@ inline std::vector<std::string> interpreter_symbols() { return {"Py*", "_Py*"}; 
 
 void start_python(Run& run);
 
-Step import_step(const std::string& path, const std::string& module, Severity severity);
+Step import_step(const std::string& path, const std::string& module, Reach reach);
 void import_shared_framework(Run& run, const recipes::Framework& framework);
 /// Loads each of its extension modules, and records nothing.
 void import_all_modules(Run& run, const python::Package& package);

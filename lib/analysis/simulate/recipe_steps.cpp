@@ -232,9 +232,9 @@ class RecipeSteps {
       const recipes::Dispatcher* dispatcher = facts_.recipes->dispatcher_of(run_.name_of(caller));
       const bool is_for_gpu = step.need == Need::gpu ||
                               any_glob_matches(recipe_.gpu_libraries, fs::name_of(opened.step.names[0]));
-      opened.step.severity = step.need == Need::required || (is_for_gpu && facts_.must_use_gpu())
-                                 ? Severity::error
-                                 : Severity::warning;
+      opened.step.reach = step.need == Need::required || (is_for_gpu && facts_.must_use_gpu())
+                              ? Reach::certain
+                              : Reach::conditional;
       opened.step.when =
           step.when.empty() ? When{When::Moment::import, recipe_.module} : When{When::Moment::use, step.when};
       opened.program_message =
@@ -328,7 +328,7 @@ void run_dispatcher(Run& run, ObjectId id, const recipes::Dispatcher& dispatcher
     const bool succeeded = opened.result.succeeded;
     if (succeeded || step.need != Need::optional) {
       const bool is_certain = run.uses_gpu && step.need == Need::required;
-      opened.step.severity = is_certain ? Severity::error : Severity::warning;
+      opened.step.reach = is_certain ? Reach::certain : Reach::conditional;
       opened.step.when = {When::Moment::use, step.when};
       opened.program_message = dispatch_failure(run, dispatcher, opened);
       run.record(std::move(opened));

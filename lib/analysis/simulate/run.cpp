@@ -66,6 +66,17 @@ void Run::begin_use() {
   }
 }
 
+void Run::give_up(gaps::Gap gap) {
+  // Generated code can have a gap on every line. Past this many, only a new kind of gap tells anything.
+  constexpr std::size_t kMaxListed = 200;
+  const auto is_alike = [&](const gaps::Gap& other) {
+    return other.reason == gap.reason && other.cuts_short == gap.cuts_short;
+  };
+  if (gaps.size() < kMaxListed || std::ranges::none_of(gaps, is_alike)) {
+    add_once(gaps, std::move(gap));
+  }
+}
+
 Event Run::attempt(Step step) {
   Event event{std::move(step), {.succeeded = false}};
   const Step& asked = event.step;

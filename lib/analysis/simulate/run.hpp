@@ -39,6 +39,7 @@ struct Run {
   /// The package turned out to load nothing, and so is no scenario.
   bool is_idle = false;
   std::vector<std::string> assumptions;
+  std::vector<gaps::Gap> gaps;
 
   const fs::View& view() const { return facts->view(); }
   const loader::LoadedObject& object(loader::ObjectId id) const { return process->objects()[id]; }
@@ -57,6 +58,7 @@ struct Run {
   void start(loader::Process started);
   void begin_own() { first_own = static_cast<loader::ObjectId>(process->objects().size()); }
   void begin_use();
+  void give_up(gaps::Gap gap);
   /// For a source whose next step depends on the result. What it does not record leaves no finding.
   Event attempt(Step step);
   /// Says whether the step succeeded.

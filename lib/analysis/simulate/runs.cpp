@@ -107,8 +107,7 @@ Runs run_possible_calls(const Facts& facts, const Runs& runs) {
   possible.all.resize(going.size());
   facts.control.for_each(going.size(), [&](std::size_t i) {
     const auto run = std::make_shared<Run>(with_possible_calls(*going[i]));
-    if (run->calls.size() > going[i]->calls.size() ||
-        run->assumptions.size() > going[i]->assumptions.size()) {
+    if (run->calls.size() > going[i]->calls.size() || !run->gaps.empty()) {
       possible.all[i] = run;
     }
   });

@@ -11,6 +11,8 @@ namespace elfcheck::simulate {
 struct Runs {
   std::vector<std::shared_ptr<const Run>> all;
   std::vector<std::string> assumptions;
+  /// Those of no one run.
+  std::vector<gaps::Gap> gaps;
 };
 
 /// Opening each library of a long chain on its own takes time and memory that grow with the square of its
@@ -20,8 +22,9 @@ Runs run_plans(const Simulation& simulation, Plans plans);
 /// One for each of the runs whose files may call dlopen.
 Runs run_possible_calls(const Facts& facts, const Runs& runs);
 
-/// Both orders of each two frameworks, and of two packages that load different files under one soname or
-/// different exclusive runtimes. Takes the runs in which nothing failed, and those in which something did.
+/// Both orders of each two frameworks, and of two packages that load different files under one soname,
+/// different exclusive runtimes, or too much static thread-local storage. Takes the runs in which nothing
+/// failed, and those in which something did.
 Runs run_import_pairs(const Simulation& simulation, const std::vector<const Run*>& loading,
                       const std::vector<const Run*>& failing);
 

@@ -1,6 +1,7 @@
 #include "simulate/simulation.hpp"
 
 #include "fs/path.hpp"
+#include "loader/installation.hpp"
 #include "simulate/hosts.hpp"
 #include "simulate/possible_calls.hpp"
 #include "simulate/sources.hpp"
@@ -16,6 +17,25 @@ bool is_python_extension(const elf::Object& object, const std::string& path) {
              nullptr;
 }
 
+/// As the libraries do that an extension module links, or that a program with Python built in opens.
+bool calls_python(const elf::Object& object) {
+  const std::vector<std::string> globs = interpreter_symbols();
+  const elf::SymbolTable& table = object.symbols().table;
+  for (std::uint32_t i = 0; i < table.symbols.size(); ++i) {
+    if (!table.symbols[i].is_defined() && any_glob_matches(globs, table.name_of(i))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool is_for_this_machine(const Facts& facts, const std::string& path) {
+  const auto has_loader = [&] {
+    return loader::installation_for(*facts.system, facts.file(path)) != nullptr;
+  };
+  return if_recorded(has_loader, false);
+}
+
 void start_program(Run& run) {
   const Plan& plan = run.plan;
   loader::Settings settings = run.facts->settings();
@@ -28,6 +48,10 @@ void start_program(Run& run) {
     });
     settings.library_path = join(entries, ":");
   }
+  if (!plan.company.host.empty()) {
+    run.start(loader::Process::exec(*run.facts->system, plan.company.host, settings));
+    return;
+  }
   apply_host(run, settings);
   if (plan.kind == Plan::Kind::program) {
     settings.program_name = plan.request;
@@ -36,7 +60,8 @@ void start_program(Run& run) {
     return;
   }
   const elf::Object* like = run.facts->file(plan.path);
-  if (like != nullptr && plan.kind == Plan::Kind::library && is_python_extension(*like, plan.path)) {
+  if (like != nullptr && plan.kind == Plan::Kind::library &&
+      (is_python_extension(*like, plan.path) || (plan.role == Role::plug_in && calls_python(*like)))) {
     settings.assumed_symbols = interpreter_symbols();
     run.assumptions.emplace_back(
         "A Python extension module is checked as if its interpreter defined every Py* symbol.");
@@ -85,7 +110,12 @@ Run Simulation::load(const Plan& plan) const {
     if (plan.role == Role::named) {
       throw;
     }
-    return {.plan = plan, .facts = facts_, .skipped = failure.what()};
+    // Folders hold programs and libraries for other machines, which nothing here is meant to load.
+    const gaps::Gap gap{.reason = gaps::Reason::not_simulated,
+                        .file = plan.path,
+                        .detail = failure.what(),
+                        .cuts_short = plan.role == Role::command && is_for_this_machine(*facts_, plan.path)};
+    return {.plan = plan, .facts = facts_, .skipped = failure.what(), .gaps = {gap}};
   }
 }
 

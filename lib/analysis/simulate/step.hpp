@@ -8,10 +8,22 @@
 #include "elfcheck/report.hpp"
 #include "loader/record.hpp"
 #include "python/evaluate/host.hpp"
+#include "support/gap.hpp"
 
 namespace elfcheck::simulate {
 
 enum class Origin { target, option, recipe, python, code, note };
+
+/// What the source of a step knows of whether it is made. Ordered, so that the lesser of two is the more
+/// doubtful. The rules turn it into a severity.
+enum class Reach {
+  /// The code survives its failure, or nothing is seen to make it.
+  optional,
+  /// It lies on some paths only, or depends on a call that may never be made.
+  conditional,
+  /// It lies on every path of the scenario, which fails with it.
+  certain,
+};
 
 struct When {
   enum class Moment { start_up, import, running, opening, use };
@@ -29,8 +41,7 @@ struct Step {
   bool global = false;
   bool deepbind = false;
   bool noload = false;
-  /// How much it matters if it fails. A note stands for a module that nothing was seen to import.
-  Severity severity = Severity::error;
+  Reach reach = Reach::certain;
   When when;
   Origin origin = Origin::target;
 };
@@ -74,6 +85,10 @@ struct Event {
   bool is_named_in_source = false;
   /// What the same code has tried in vain.
   std::vector<std::string> other_candidates;
+  /// Code that was not followed, and that may have loaded what the step lacks.
+  std::optional<gaps::Gap> gap;
+  /// The run went on as if something had loaded the environment's own copy of what the step lacks.
+  bool is_assumed_preloaded = false;
   /// Set in place of a result if the loader is never asked.
   std::optional<MissingModule> missing_module;
 

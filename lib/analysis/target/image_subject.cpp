@@ -171,15 +171,14 @@ std::vector<container::StartedProgram> add_entry_point(OpenedSystem& system, con
                           "are checked only by --all.");
   }
   std::ranges::for_each(start.assumptions, [&](const std::string& each) { add_once(assumptions, each); });
-  if (!earlier.empty()) {
-    assumptions.push_back(
-        "What runs before the search path is changed was not checked: " + join(earlier, ", ") + ".");
+  subject.gaps.insert(subject.gaps.end(), start.gaps.begin(), start.gaps.end());
+  for (const std::string& path : earlier) {
+    subject.gaps.push_back({gaps::Reason::unchecked_program, path});
   }
-  std::vector<std::string> uncertain = start.context.uncertain;
-  std::erase_if(uncertain, [](const std::string& name) { return !is_used_variable(name); });
-  if (!uncertain.empty()) {
-    assumptions.push_back("Only running the scripts would tell " + join(uncertain, ", ") +
-                          " in full, so the entries that could be told were taken.");
+  for (const std::string& name : start.context.uncertain) {
+    if (is_used_variable(name)) {
+      subject.gaps.push_back({.reason = gaps::Reason::computed_variable, .detail = name});
+    }
   }
   return start.programs;
 }

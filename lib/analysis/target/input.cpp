@@ -184,7 +184,9 @@ bool is_part_of_target(const fs::View& host, const fs::Node& file, const Options
     for (const std::string_view prefix : kArchivePrefixes) {
       if (target.starts_with(prefix) && !view.exists(target)) {
         target.erase(0, prefix.size());
-        target.resize(view.exists(target) ? target.size() : std::min(target.find(':'), target.size()));
+        if (!view.exists(target)) {
+          target = target.substr(0, target.find(':'));
+        }
       }
     }
     const std::optional<int> descriptor = descriptor_named(view, target, root.empty());

@@ -12,6 +12,7 @@
 #include "target/detect.hpp"
 #include "target/image_subject.hpp"
 #include "target/input.hpp"
+#include "target/node_targets.hpp"
 #include "target/package_targets.hpp"
 #include "target/python_search.hpp"
 #include "target/python_targets.hpp"
@@ -139,7 +140,9 @@ void add_targets(OpenedSystem& system, const Paths& paths, const Options& option
     }
     add_system_targets(subject, system.name, system.inherited, options, control);
     for (const container::StartedProgram& program : started) {
-      add_python_command(subject, fs::View(subject.files, subject.working_directory), program);
+      const fs::View at_start(subject.files, subject.working_directory);
+      add_python_command(subject, at_start, program);
+      add_node_modules(subject, at_start, program);
     }
   } else {
     add_named_targets(system, paths, options, control);

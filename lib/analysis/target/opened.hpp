@@ -23,6 +23,8 @@ struct RecordedTarget {
   Options options;
   /// In format 1, the files are those after the GPU runtime if it ran then, and there is one subject.
   bool is_format_1 = false;
+  /// An earlier release took it, or the snapshot that it is a copy of.
+  bool is_from_earlier_release = false;
   /// Code was left out of the user's own source.
   bool has_cut_source = false;
 };

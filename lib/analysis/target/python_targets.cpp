@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "fs/path.hpp"
+#include "python/package.hpp"
 #include "shell/shell.hpp"
 #include "target/detect.hpp"
 #include "target/variables.hpp"
@@ -83,12 +84,12 @@ void add_python_command(Subject& subject, const fs::View& view, const container:
   if (command.script.empty() && command.module.empty()) {
     return;
   }
-  const auto is_in_name = [](char c) { return c == '.' || is_identifier_character(c); };
-  if (command.script.empty() ? !std::ranges::all_of(command.module, is_in_name)
+  if (command.script.empty() ? !std::ranges::all_of(split(command.module, "."), python::is_identifier)
                              : !view.is_file(command.script)) {
-    subject.assumptions.push_back(
-        "The command has Python run " + command.script + command.module +
-        ", which is no source file of the image, so its imports were not followed.");
+    const std::string name = command.script + command.module;
+    subject.gaps.push_back({.reason = gaps::Reason::missing_script,
+                            .file = shell::is_known(name) ? name : "",
+                            .cuts_short = true});
     return;
   }
   const std::string environment = environment_of(view, program.path);
@@ -141,11 +142,16 @@ void apply_conda_activation(Subject& subject, const Variables& inherited, const 
                                  "folder as the only target to check it activated.",
                                  prefix, join(changed, ", ")));
     }
-    if (is_applied && !activation.uncertain.empty()) {
-      add_once(subject.assumptions,
-               "Its activation scripts were not run, and only their plain assignments to " +
-                   join(activation.uncertain, ", ") +
-                   " were followed. For the exact values, run elfcheck with the environment active.");
+    if (is_applied) {
+      for (const std::string& name : activation.uncertain) {
+        add_once(subject.gaps,
+                 gaps::Gap{.reason = gaps::Reason::computed_variable, .file = prefix, .detail = name});
+      }
+      for (gaps::Gap gap : shell.gaps()) {
+        // The environment is checked all the same.
+        gap.cuts_short = false;
+        add_once(subject.gaps, std::move(gap));
+      }
     }
   }
 }

@@ -43,8 +43,8 @@ constexpr std::array<std::pair<std::string_view, bool Subject::*>, 3> kFlags = {
 // In the order of the enumerations.
 constexpr std::array<std::string_view, 3> kPlaces = {"host", "root", "image"};
 constexpr std::array<std::string_view, 3> kQuestions = {"plain", "imports", "dlopen"};
-constexpr std::array<std::string_view, 5> kKinds = {"elf-file", "folder", "python-environment",
-                                                    "site-packages", "whole-tree"};
+constexpr std::array<std::string_view, 6> kKinds = {"elf-file",      "folder",     "python-environment",
+                                                    "site-packages", "whole-tree", "node-modules"};
 
 constexpr std::array<std::pair<std::string_view, bool Dlopen::*>, 4> kDlopenFlags = {
     {{"lazy", &Dlopen::lazy},
@@ -155,6 +155,14 @@ bool read_target_setting(const Fields& fields, Target& target) {
   return read_text(kTargetTexts, fields, target);
 }
 
+gaps::Gap gap_in(const Fields& fields) {
+  const std::optional<gaps::Reason> reason = gaps::reason_named(fields[1]);
+  if (!reason) {
+    throw Failure("an unknown kind of gap: " + fields[1]);
+  }
+  return {.reason = *reason, .file = fields[2], .detail = fields[3], .cuts_short = fields[4] == "cut-short"};
+}
+
 void read_setting(const Fields& fields, Subject& subject, Fields& unheld, LayerChanges& layers) {
   const auto is = [&](std::string_view keyword, std::size_t values) {
     return fields[0] == keyword && fields.size() == values + 1;
@@ -181,6 +189,8 @@ void read_setting(const Fields& fields, Subject& subject, Fields& unheld, LayerC
     unheld.assign(fields.begin() + 1, fields.end());
   } else if (is("assumption", 1)) {
     subject.assumptions.push_back(fields[1]);
+  } else if (is("gap", 4)) {
+    subject.gaps.push_back(gap_in(fields));
   } else if (is("layer", 5)) {
     // Formats 1 and 2 hold the whole build step.
     layers[fields[1]] = {static_cast<int>(snapshots::parse_number(fields[2])), fields[3],
@@ -262,6 +272,10 @@ void add_subject(Settings& settings, const Subject& subject) {
   for (const std::string& assumption : subject.assumptions) {
     settings.push_back({"assumption", assumption});
   }
+  for (const gaps::Gap& gap : subject.gaps) {
+    settings.push_back({"gap", std::string(gaps::name_of(gap.reason)), gap.file, gap.detail,
+                        gap.cuts_short ? "cut-short" : "goes-on"});
+  }
 }
 
 }  // namespace
@@ -279,13 +293,17 @@ Settings settings_of(const RecordedTarget& recorded, const LayerChanges& layers)
   if (recorded.has_cut_source) {
     settings.push_back({"cut-source"});
   }
+  if (recorded.is_from_earlier_release && !recorded.is_format_1) {
+    settings.push_back({"from-earlier-release"});
+  }
   add_options(settings, recorded.options);
   return settings;
 }
 
 RecordedTarget read_settings(const std::shared_ptr<const snapshots::Snapshot>& snapshot,
                              const std::string& name) {
-  RecordedTarget recorded{.is_format_1 = snapshot->format == 1};
+  RecordedTarget recorded{.is_format_1 = snapshot->format == 1,
+                          .is_from_earlier_release = snapshot->format < snapshots::kCurrentFormat};
   const auto layers = std::make_shared<LayerChanges>();
   std::map<Question, Fields> unheld;
   Question question = Question::plain;
@@ -294,6 +312,8 @@ RecordedTarget read_settings(const std::shared_ptr<const snapshots::Snapshot>& s
       question = parse_name<Question>(kQuestions, fields[1]);
     } else if (fields == Fields{"cut-source"}) {
       recorded.has_cut_source = true;
+    } else if (fields == Fields{"from-earlier-release"}) {
+      recorded.is_from_earlier_release = true;
     } else if (!read_option(fields, recorded.options)) {
       read_setting(fields, recorded.subjects[question], unheld[question], *layers);
     }
@@ -301,11 +321,14 @@ RecordedTarget read_settings(const std::shared_ptr<const snapshots::Snapshot>& s
   if (recorded.subjects.empty()) {
     throw Failure("the snapshot names nothing to check");
   }
-  const auto files = snapshots::replay(snapshot, name);
+  const auto unrecorded = std::make_shared<snapshots::UnrecordedPaths>();
+  const auto files =
+      snapshots::replay(snapshot, name, recorded.is_from_earlier_release ? unrecorded : nullptr);
   for (auto& entry : recorded.subjects) {
     Subject& subject = entry.second;
     subject.files = files;
     subject.snapshot = name;
+    subject.unrecorded_path = [unrecorded] { return unrecorded->first(); };
     if (snapshot->format < 3) {
       take_fields_from_variables(subject);
     }

@@ -9,6 +9,7 @@
 
 #include "elfcheck/filesystem.hpp"
 #include "python/coverage.hpp"
+#include "support/gap.hpp"
 #include "support/variables.hpp"
 #include "target/other_variables.hpp"
 
@@ -26,12 +27,14 @@ struct Target {
     site_packages,
     /// Every program and library beneath a folder, or one such file, with the search path left alone.
     whole_tree,
+    /// The packages of a program that Node runs.
+    node_modules,
   };
 
   Kind kind = Kind::elf_file;
   /// Absolute, as the target sees it.
   std::string path;
-  /// For a program, argv[0] if that is not its path.
+  /// For a program, argv[0] if that is not its path. For node_modules, the path of Node.
   std::string program_name;
   /// For wheels, the distributions to check. Their dependencies may not be installed.
   std::vector<std::string> distributions;
@@ -89,6 +92,10 @@ struct Subject {
   /// May be empty, if there are dlopen steps for a neutral program.
   std::vector<Target> targets;
   std::vector<std::string> assumptions;
+  /// Where an image's command, or the activation of an environment, could not be followed.
+  std::vector<gaps::Gap> gaps;
+  /// For a snapshot: a path that it has been asked about and does not hold, if there is one by now.
+  std::function<std::optional<std::string>()> unrecorded_path;
   /// For an image. Takes a resolved path, which need not exist any more.
   std::function<std::optional<LayerChange>(const std::string& real_path)> layer_of;
   /// Set while a snapshot is taken.

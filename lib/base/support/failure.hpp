@@ -11,8 +11,9 @@ class Failure : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// A question that a snapshot of an earlier format holds no answer to, since its writer read less. What only
-/// adds detail to a finding can go on without it, and says so.
+/// A question that a snapshot of an earlier format holds no answer to, since its writer read less. The
+/// snapshot's filesystem has noted it as a gap by then. It is an exception so that no code can take it for a
+/// file that is absent.
 class Unrecorded : public Failure {
  public:
   using Failure::Failure;
@@ -25,15 +26,33 @@ class Unanswerable : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// What `look` gives, or `otherwise` if the target is a snapshot that does not hold the answer. For a
-/// question that earlier releases did not ask, and that decides which fix is safe to print but never a
-/// finding.
+/// What `look` gives, or `otherwise` if an old snapshot does not hold the answer.
 template <typename T, typename Look>
-T if_known(const Look& look, T otherwise) {
+T if_recorded(const Look& look, T otherwise) {
   try {
     return look();
   } catch (const Unrecorded&) {
     return otherwise;
+  }
+}
+
+/// Does as much of the work as an old snapshot allows, and says whether that was all of it.
+template <typename Work>
+bool as_far_as_recorded(const Work& work) {
+  return if_recorded(
+      [&] {
+        work();
+        return true;
+      },
+      false);
+}
+
+/// As if_recorded, for a snapshot of any format. For a question that decides which fix is safe to print, but
+/// never a finding.
+template <typename T, typename Look>
+T if_known(const Look& look, T otherwise) {
+  try {
+    return if_recorded(look, otherwise);
   } catch (const Unanswerable&) {
     return otherwise;
   }

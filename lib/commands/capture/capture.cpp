@@ -50,10 +50,12 @@ std::optional<Subject> subject_for(Question question, const target::Opened& open
 /// The subject that each kind of question would choose, all over the same files.
 RecordedTarget subjects_of(const target::Opened& opened, Options options, const Control& control) {
   const Subject own = target::choose_targets_at_rest(opened, options, control);
-  RecordedTarget recorded{.subjects = {{target::question_in(options), own}},
-                          .options = options,
-                          .is_format_1 = opened.snapshot && opened.snapshot->is_format_1,
-                          .has_cut_source = opened.snapshot && opened.snapshot->has_cut_source};
+  RecordedTarget recorded{
+      .subjects = {{target::question_in(options), own}},
+      .options = options,
+      .is_format_1 = opened.snapshot && opened.snapshot->is_format_1,
+      .is_from_earlier_release = opened.snapshot && opened.snapshot->is_from_earlier_release,
+      .has_cut_source = opened.snapshot && opened.snapshot->has_cut_source};
   for (const Question question : {Question::plain, Question::imports, Question::dlopen}) {
     if (recorded.subjects.contains(question)) {
       continue;

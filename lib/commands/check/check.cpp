@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "causes/ignore.hpp"
 #include "causes/roots.hpp"
 #include "causes/scenario.hpp"
 #include "fixes/joint.hpp"
 #include "report/wording/findings.hpp"
+#include "report/wording/gaps.hpp"
 #include "report/wording/runs.hpp"
 #include "simulate/runs.hpp"
 #include "support/failure.hpp"
@@ -54,6 +56,35 @@ std::vector<Scenario> scenarios_of(const Outcome& outcome) {
   return scenarios;
 }
 
+std::vector<rules::PlacedGap> gaps_of(const Outcome& outcome) {
+  std::vector<rules::PlacedGap> placed = rules::gaps_at_rest(outcome.facts);
+  // A file's machine code has the same gaps in every scenario that loads it.
+  std::set<gaps::Gap> in_code;
+  for (const auto& [run, faults] : outcome.runs) {
+    if (run->plan.kind == simulate::Plan::Kind::import_pair || run->plan.is_variant()) {
+      continue;
+    }
+    for (const gaps::Gap& gap : run->gaps) {
+      if (!run->plan.then_possible_calls || in_code.insert(gap).second) {
+        placed.push_back({gap, run->plan.name});
+      }
+    }
+  }
+  return placed;
+}
+
+void add_gaps_of_gpu_code(const causes::Causes& causes, Report& report) {
+  for (const causes::Cause& cause : causes) {
+    const auto* trouble = std::get_if<rules::GpuTrouble>(&cause.fault.details);
+    if (trouble != nullptr && cause.fault.code == Code::not_analysed &&
+        cause.fault.severity() == Severity::warning) {
+      for (const std::string& path : trouble->paths) {
+        report.gaps.push_back(report::gap_of({{gaps::Reason::unreadable_gpu_code, path}}));
+      }
+    }
+  }
+}
+
 void add_roots(const Outcome& outcome, const causes::Causes& causes, const fixes::Fixes& fixes,
                Report& report) {
   const std::vector<causes::Family> families = causes::find_families(outcome.facts, causes);
@@ -87,21 +118,41 @@ Outcome run_scenarios(const Facts& facts, simulate::Plans plans) {
 
   Outcome outcome{facts::with_folders(facts, causes::folders_near_failures(judged)), std::move(judged)};
   outcome.assumptions = outcome.facts.assumptions;
-  const auto assume = [&](const std::string& assumption) { add_once(outcome.assumptions, assumption); };
-  std::ranges::for_each(alone.assumptions, assume);
-  std::ranges::for_each(pairs.assumptions, assume);
+  std::ranges::copy(alone.assumptions, std::back_inserter(outcome.assumptions));
   for (const rules::Judged& each : outcome.runs) {
-    std::ranges::for_each(report::assumptions_of(facts, *each.run), assume);
+    std::ranges::move(report::assumptions_of(facts, *each.run), std::back_inserter(outcome.assumptions));
+  }
+  outcome.gaps = gaps_of(outcome);
+  for (const gaps::Gap& gap : pairs.gaps) {
+    outcome.gaps.push_back({gap});
   }
   return outcome;
+}
+
+void state_extent(const Outcome& outcome, Report& report) {
+  for (const rules::PlacedGap& placed : outcome.gaps) {
+    report.gaps.push_back(report::gap_of(placed));
+  }
+  const Subject& subject = outcome.facts.subject;
+  if (const auto path = subject.unrecorded_path ? subject.unrecorded_path() : std::nullopt) {
+    report.gaps.push_back(report::gap_of({{gaps::Reason::unrecorded, *path}}));
+  }
+  std::vector<std::string> sentences = outcome.assumptions;
+  std::ranges::move(std::exchange(report.assumptions, {}), std::back_inserter(sentences));
+  std::ranges::transform(report.gaps, std::back_inserter(sentences), &Gap::message);
+  StringSet seen;
+  for (std::string& sentence : sentences) {
+    if (seen.insert(sentence).second) {
+      report.assumptions.push_back(std::move(sentence));
+    }
+  }
 }
 
 Report report_of(const Outcome& outcome, const causes::Causes& causes) {
   const Facts& facts = outcome.facts;
   const fixes::Fixes fixes =
       facts.options.find_fixes ? fixes::find_fixes(facts, outcome.runs, causes) : fixes::Fixes();
-  Report report{.assumptions = outcome.assumptions,
-                .scenarios = scenarios_of(outcome),
+  Report report{.scenarios = scenarios_of(outcome),
                 .findings = report::findings_of(facts, causes, fixes),
                 .commands_heading = report::commands_heading(facts.subject),
                 .targets = facts.options.targets,
@@ -111,11 +162,11 @@ Report report_of(const Outcome& outcome, const causes::Causes& causes) {
   }
   add_roots(outcome, causes, fixes, report);
   if (fixes.stopped_early) {
-    report.assumptions.push_back(
-        fmt::format("The search for fixes stopped after {} simulations, so later findings have none that is "
-                    "verified. Check their files on their own.",
-                    fixes::Fixes::kMaxRuns));
+    report.gaps.push_back(report::gap_of(
+        {{.reason = gaps::Reason::fix_limit, .detail = std::to_string(fixes::Fixes::kMaxRuns)}}));
   }
+  add_gaps_of_gpu_code(causes, report);
+  state_extent(outcome, report);
   for (const recipes::PackageRecipe& recipe : facts.recipes->packages) {
     const auto has_it = [&](const Python& python) {
       return python.framework_named(recipe.module) != nullptr;

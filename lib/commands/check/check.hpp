@@ -12,9 +12,13 @@ struct Outcome {
   Facts facts;
   std::vector<rules::Judged> runs;
   std::vector<std::string> assumptions;
+  std::vector<rules::PlacedGap> gaps;
 };
 
 Outcome run_scenarios(const Facts& facts, simulate::Plans plans);
+
+/// Gives the report the outcome's assumptions and gaps.
+void state_extent(const Outcome& outcome, Report& report);
 
 /// The scenarios, and the causes as findings, with fixes if the options ask for them.
 Report report_of(const Outcome& outcome, const causes::Causes& causes);

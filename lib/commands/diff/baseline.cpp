@@ -62,7 +62,7 @@ Finding finding_in(const Json& entry) {
   return finding;
 }
 
-/// Its findings, and the names of its scenarios.
+/// Its findings and gaps, and the names of its scenarios.
 Report read_baseline(const std::string& path) {
   try {
     const Json report = Json::parse(read_text(path));
@@ -80,6 +80,9 @@ Report read_baseline(const std::string& path) {
     }
     for (const Json& entry : report.value("scenarios", Json::array())) {
       baseline.scenarios.push_back({entry.at("name")});
+    }
+    for (const Json& entry : report.value("gaps", Json::array())) {
+      baseline.gaps.push_back({.reason = entry.at("reason"), .file = entry.value("file", "")});
     }
     return baseline;
   } catch (const Json::exception& error) {

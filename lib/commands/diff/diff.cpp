@@ -165,9 +165,9 @@ std::string blame(const Finding& finding, const std::string& former,
       break;
     }
   }
-  return causes.empty()
-             ? "No file on its way has changed, so the change is in Python source, metadata or settings"
-             : join(causes, "; ");
+  return causes.empty() ? "None of the files that it loads has changed, so the cause is in Python source, "
+                          "metadata or settings"
+                        : join(causes, "; ");
 }
 
 }  // namespace
@@ -179,7 +179,9 @@ Report diff(const Facts& older, const Facts& newer) {
   Report report = report_of(after, causes_of(after));
   report.command = "diff";
   report.changes = changes_between(before, after);
-  compare_findings({.scenarios = std::move(earlier.scenarios), .findings = std::move(earlier.findings)},
+  compare_findings({.scenarios = std::move(earlier.scenarios),
+                    .findings = std::move(earlier.findings),
+                    .gaps = earlier.gaps},
                    report);
 
   StringMap<const ChangedLibrary*> by_path_or_name;
@@ -193,8 +195,9 @@ Report diff(const Facts& older, const Facts& newer) {
       finding.caused_by = blame(finding, former_providers.of(finding), by_path_or_name, variables);
     }
   }
-  for (const std::string& assumption : earlier.assumptions) {
-    if (!has(report.assumptions, assumption)) {
+  const StringSet said(report.assumptions.begin(), report.assumptions.end());
+  for (const std::string& assumption : report::plain_assumptions(earlier)) {
+    if (!said.contains(assumption)) {
       report.assumptions.push_back("Of the old target: " + assumption);
     }
   }

@@ -4,7 +4,9 @@
 #include <array>
 #include <list>
 
+#include "fs/path.hpp"
 #include "report/identity.hpp"
+#include "rules/fault.hpp"
 #include "support/text.hpp"
 
 namespace elfcheck::commands {
@@ -59,6 +61,63 @@ bool fails_any_of(const Finding& finding, const StringSet& scenarios) {
          (is_among(finding.scenario) || std::ranges::any_of(finding.also_in, is_among));
 }
 
+/// Finds the gaps that may hide a finding which is no longer reported.
+class Hiding {
+ public:
+  Hiding(const Report& earlier, const Report& later) {
+    // The earlier report had the finding in spite of its own gaps, so those do not hide it.
+    StringSet known;
+    for (const Gap& gap : earlier.gaps) {
+      known.insert(kind_of_gap(gap));
+    }
+    for (const Gap& gap : later.gaps) {
+      if (gap.cut_short && gap.scenario == rules::kContainerStart) {
+        of_everything_ = &gap;
+      }
+      if (gap.cut_short || (gap.hides_load && !known.contains(kind_of_gap(gap)))) {
+        by_scenario_.try_emplace(gap.scenario, &gap);
+        by_file_.try_emplace(gap.file, &gap);
+      }
+    }
+    for (const Scenario& scenario : later.scenarios) {
+      for (const LoadedFile& file : scenario.loaded) {
+        if (!file.rolled_back && !by_file_.contains(file.path)) {
+          loading_.insert(scenario.name + "\n" + file.path);
+        }
+      }
+    }
+  }
+
+  /// Null if the finding is known to be gone.
+  const Gap* gap_over(const Finding& finding) const {
+    if (loading_.contains(finding.scenario + "\n" + finding.object)) {
+      return nullptr;
+    }
+    // A gap names its scenario without a later phase, such as ", then use the GPU".
+    if (const auto found = by_scenario_.find(finding.scenario.substr(0, finding.scenario.rfind(", then ")));
+        found != by_scenario_.end() && !found->first.empty()) {
+      return found->second;
+    }
+    for (std::string_view path = path_of(finding); path.size() > 1; path = fs::parent_of(path)) {
+      if (const auto found = by_file_.find(path); found != by_file_.end()) {
+        return found->second;
+      }
+    }
+    return of_everything_;
+  }
+
+ private:
+  static std::string kind_of_gap(const Gap& gap) {
+    return gap.reason + "\n" + without_versions(fs::name_of(gap.file));
+  }
+
+  StringMap<const Gap*> by_scenario_;
+  StringMap<const Gap*> by_file_;
+  const Gap* of_everything_ = nullptr;
+  /// Each scenario with a file that loads in it.
+  StringSet loading_;
+};
+
 }  // namespace
 
 void compare_findings(Report earlier_report, Report& report) {
@@ -92,13 +151,21 @@ void compare_findings(Report earlier_report, Report& report) {
       finding.status = Status::added;
     }
   }
+  const Hiding hiding(earlier_report, report);
   for (Finding& finding : earlier) {
-    if (finding.status == Status::fixed) {
-      finding.fixes.clear();
-      finding.rejected_fixes.clear();
-      finding.group.reset();
-      report.findings.push_back(std::move(finding));
+    if (finding.status != Status::fixed) {
+      continue;
     }
+    if (const Gap* gap = hiding.gap_over(finding)) {
+      if (finding.severity != Severity::note) {
+        report.remarks.push_back("Not known to be fixed: " + finding.message + ". " + gap->message);
+      }
+      continue;
+    }
+    finding.fixes.clear();
+    finding.rejected_fixes.clear();
+    finding.group.reset();
+    report.findings.push_back(std::move(finding));
   }
 }
 

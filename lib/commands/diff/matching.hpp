@@ -5,8 +5,8 @@
 
 namespace elfcheck::commands {
 
-/// Gives each finding its status, and appends the earlier ones that are gone. Each earlier one accounts for
-/// one later one at most.
+/// Gives each finding its status, and appends the earlier ones that are gone, unless a gap may hide them.
+/// Each earlier one accounts for one later one at most.
 void compare_findings(Report earlier_report, Report& report);
 
 }  // namespace elfcheck::commands

@@ -109,8 +109,8 @@ struct Trial {
 causes::Cause confirmed(causes::Cause cause, const Outcome& outcome) {
   rules::Fault& fault = cause.fault;
   if (fault.is_load_failure()) {
-    fault.shown_as = fault.severity == Severity::note ? std::nullopt : fault.shown_as;
-    fault.severity = Severity::error;
+    fault.shown_as = fault.severity() == Severity::note ? std::nullopt : fault.shown_as;
+    fault.evidence = {rules::Effect::stops};
   }
   for (const rules::Judged& each : outcome.runs) {
     const simulate::Run& run = *each.run;
@@ -184,7 +184,7 @@ Report explain_on_target(const std::vector<LoggedError>& errors, const Facts& ta
   for (const Trial& trial : trials) {
     causes::Causes& causes = found[&trial];
     std::ranges::stable_sort(causes, std::greater<>(),
-                             [](const causes::Cause& cause) { return cause.fault.severity; });
+                             [](const causes::Cause& cause) { return cause.fault.severity(); });
     if (&trial == &usual) {
       report = report_of(trial.outcome, causes);
     } else if (!causes.empty()) {
@@ -204,7 +204,7 @@ Report explain_on_target(const std::vector<LoggedError>& errors, const Facts& ta
   }
   std::ranges::move(doubts, std::back_inserter(report.remarks));
   if (const auto others = std::ranges::count_if(usual.causes, [&](const causes::Cause& cause) {
-        return cause.fault.severity == Severity::error && !shown.contains(cause.key);
+        return cause.fault.severity() == Severity::error && !shown.contains(cause.key);
       })) {
     report.remarks.push_back(
         fmt::format("The target has other errors ({}), which `elfcheck check` lists.", others));

@@ -90,7 +90,7 @@ void add_gpu_code(const Facts& facts, const Outcome& outcome, Report& report) {
   }
   if (!files.unreadable.empty()) {
     report.assumptions.push_back(
-        fmt::format("It cannot be told what GPU code {} of the loaded files have, such as {}.",
+        fmt::format("The GPU code of {} loaded files could not be read, such as that of {}.",
                     files.unreadable.size(), files.unreadable[0]));
   }
 }

@@ -224,7 +224,7 @@ Report inventory(const Facts& gathered) {
   }
   const Facts facts = facts::with_folders(outcome.facts, folders);
   const Usage usage(facts, outcome);
-  Report report{.command = "inventory", .assumptions = outcome.assumptions};
+  Report report{.command = "inventory"};
   add_drivers(facts, usage, report.inventory);
   for (const std::string& toolkit : facts.toolkits) {
     const cuda::KnownRelease known = cuda::toolkit_release(facts.view(), toolkit);
@@ -245,11 +245,10 @@ Report inventory(const Facts& gathered) {
   for (const recipes::ComponentRule& rule : facts.recipes->components) {
     add_component(facts, usage, rule, report.inventory);
   }
-  try {
-    add_gpu_code(facts, outcome, report);
-  } catch (const Unrecorded&) {
+  if (!as_far_as_recorded([&] { add_gpu_code(facts, outcome, report); })) {
     report.assumptions.emplace_back("The snapshot cannot tell what GPU code its libraries have.");
   }
+  state_extent(outcome, report);
   return report;
 }
 

@@ -10,6 +10,7 @@ namespace elfcheck::report {
 namespace {
 
 constexpr std::size_t kShownNotes = 10;
+constexpr std::size_t kShownNotesIfHealthy = 3;
 constexpr std::size_t kShownOfGroup = 8;
 constexpr std::size_t kShownChanges = 20;
 // Of one code.
@@ -40,7 +41,7 @@ class Writer {
     if (in_brief_ != 0) {
       out_.line(fmt::format("{} warnings are shown in brief (-v shows them in full)", in_brief_), Ink::faint);
     }
-    write_more(notes_, kShownNotes, "notes");
+    write_more(notes_, most_notes_, "notes");
     if (!out_.is_quiet()) {
       write_compared();
       write_joint_fix();
@@ -60,7 +61,7 @@ class Writer {
 
   void write_alone(const Finding& finding) {
     if (finding.severity != Severity::note || out_.is_verbose() ||
-        (!out_.is_quiet() && ++notes_ <= kShownNotes)) {
+        (!out_.is_quiet() && ++notes_ <= most_notes_)) {
       const bool in_brief = finding.severity == Severity::warning && !out_.is_verbose() && !out_.is_quiet() &&
                             ++warnings_[finding.code] > kWarningsInFull;
       in_brief_ += in_brief ? 1 : 0;
@@ -84,7 +85,7 @@ class Writer {
       Finding finding = report_.findings[members[i]];
       if (i < in_full) {
         std::erase_if(finding.fixes, [&](const Fix& fix) {
-          return group.fix && fix.description.starts_with(group.fix->description);
+          return group.fix && !fix.command.empty() && fix.command == group.fix->command;
         });
         write_finding(out_, finding, false, commands_);
       } else {
@@ -139,6 +140,7 @@ class Writer {
   const Report& report_;
   CommandsShown commands_;
   std::vector<std::vector<std::size_t>> members_;
+  std::size_t most_notes_ = report_.reaches(Severity::warning) ? kShownNotes : kShownNotesIfHealthy;
   std::size_t notes_ = 0;
   std::size_t in_brief_ = 0;
   StringMap<std::size_t> warnings_;

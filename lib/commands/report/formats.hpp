@@ -48,6 +48,13 @@ class CommandsShown {
 };
 /// Such as "1 error and 2 warnings in 14 scenarios".
 std::string summary_of(const Report& report);
+/// A sentence on how much could not be followed; empty if there is no gap.
+std::string extent_of(const Report& report);
+const char* name_of(Verdict verdict);
+/// The message of each gap, once.
+std::vector<std::string> gap_messages(const Report& report);
+/// The assumptions that are no gap's.
+std::vector<std::string> plain_assumptions(const Report& report);
 /// The last component of the path, or "the program" for the neutral one.
 std::string label_of(const LoadedFile& file);
 /// The findings that name this scenario first or later.

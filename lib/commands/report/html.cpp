@@ -217,6 +217,17 @@ std::string graphs_html(const Report& report) {
          failing + healthy;
 }
 
+std::string sentences_html(const std::string& heading, const std::vector<std::string>& sentences) {
+  if (sentences.empty()) {
+    return {};
+  }
+  std::string html = "<h2>" + heading + "</h2>\n<ul>\n";
+  for (const std::string& sentence : sentences) {
+    html += "<li>" + html_text(sentence) + "</li>\n";
+  }
+  return html + "</ul>\n";
+}
+
 }  // namespace
 
 std::string html_text(std::string_view text) {
@@ -234,6 +245,9 @@ std::string to_html(const Report& report) {
       "<h1>elfcheck: " +
       html_text(report.command == "check" || report.command == "diff" ? summary_of(report) : report.command) +
       "</h1>\n";
+  if (const std::string extent = extent_of(report); !extent.empty()) {
+    html += "<p>" + html_text(extent) + ".</p>\n";
+  }
   CommandsShown commands(report);
   html += overview_html(report, commands);
   html += findings_html(report, commands);
@@ -250,13 +264,8 @@ std::string to_html(const Report& report) {
     html += "<pre>" + html_text(replace_all(line, "\t", "    ")) + " </pre>\n";
   }
   html += report.scenarios.empty() ? "" : graphs_html(report);
-  if (!report.assumptions.empty()) {
-    html += "<h2>Assumed</h2>\n<ul>\n";
-    for (const std::string& assumption : report.assumptions) {
-      html += "<li>" + html_text(assumption) + "</li>\n";
-    }
-    html += "</ul>\n";
-  }
+  html += sentences_html("Not followed", gap_messages(report));
+  html += sentences_html("Assumed", plain_assumptions(report));
   return html + "</body></html>\n";
 }
 

@@ -188,13 +188,26 @@ Json finding_json(const Finding& finding) {
   return object;
 }
 
+Json gap_json(const Gap& gap) {
+  Json object = object_of({{"reason", gap.reason}, {"scenario", gap.scenario}});
+  object["cut_short"] = gap.cut_short;
+  put(object, {{"file", &gap.file}});
+  if (gap.line != 0) {
+    object["line"] = gap.line;
+  }
+  object["message"] = gap.message;
+  return object;
+}
+
 Json gpu_code_json(const GpuCode& code) { return {{"cubin", code.cubin}, {"ptx", code.ptx}}; }
 
 std::string to_json(const Report& report, const Style& style) {
   Json document;
   document["schema"] = kSchema;
   document["command"] = report.command;
+  document["verdict"] = name_of(report.verdict());
   document["assumptions"] = report.assumptions;
+  document["gaps"] = list_of(report.gaps, gap_json);
   document["scenarios"] = list_of(report.scenarios, [&](const Scenario& scenario) {
     return scenario_json(scenario, style.view != Style::View::findings);
   });

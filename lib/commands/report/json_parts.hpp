@@ -46,6 +46,7 @@ Json list_of(const std::vector<T>& items, Convert convert) {
 }
 
 Json finding_json(const Finding& finding);
+Json gap_json(const Gap& gap);
 Json gpu_code_json(const GpuCode& code);
 
 /// As docs/json.md names the kinds of Change, in their order.

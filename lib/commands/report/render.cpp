@@ -47,45 +47,6 @@ std::vector<std::vector<std::size_t>> members_of_groups(const Report& report) {
   return members;
 }
 
-std::string summary_of(const Report& report) {
-  const auto counted = [](std::size_t count, const std::string& noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-  };
-  const bool is_compared =
-      report.command == "diff" || std::ranges::any_of(report.findings, [](const Finding& finding) {
-        return finding.status != Status::uncompared;
-      });
-  std::vector<std::string> parts;
-  for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
-    if (const auto count = std::ranges::count_if(report.findings, [&](const Finding& finding) {
-          return counts(finding) && finding.severity == severity;
-        })) {
-      parts.push_back(counted(count, (is_compared ? "new " : "") + std::string(name_of(severity))));
-    }
-  }
-  StringSet files;
-  for (const Scenario& scenario : report.scenarios) {
-    for (const LoadedFile& file : scenario.loaded) {
-      if (file.path.starts_with('/')) {
-        files.insert(file.path);
-      }
-    }
-  }
-  std::string summary =
-      fmt::format("{} in {} over {}",
-                  !parts.empty() ? join(parts, ", ")
-                  : is_compared  ? "Nothing new"
-                                 : "No problems",
-                  counted(report.scenarios.size(), "scenario"), counted(files.size(), "file"));
-  for (const Status status : {Status::unchanged, Status::fixed}) {
-    if (const auto count = std::ranges::count(report.findings, status, &Finding::status)) {
-      summary += fmt::format("; {} {}", count, name_of(status));
-    }
-  }
-  return summary +
-         (!parts.empty() && !is_compared && !report.reaches(Severity::warning) ? ". Nothing fails" : "");
-}
-
 std::string label_of(const LoadedFile& file) {
   return file.path.empty() ? "the program" : std::string(fs::name_of(file.path));
 }

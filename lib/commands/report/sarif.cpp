@@ -106,7 +106,9 @@ std::string to_sarif(const Report& report) {
       results.back()["partialFingerprints"]["primaryLocationLineHash"] = fingerprint_of(finding, counts);
     }
   }
+  run["properties"]["verdict"] = name_of(report.verdict());
   run["properties"]["assumptions"] = report.assumptions;
+  run["properties"]["gaps"] = list_of(report.gaps, gap_json);
   Json document = object_of(
       {{"$schema",
         "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"},

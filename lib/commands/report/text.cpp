@@ -1,6 +1,7 @@
 // The report for a terminal: whichever sections it has.
 #include <fmt/core.h>
 
+#include <span>
 #include "fs/path.hpp"
 #include "report/formats.hpp"
 #include "report/terminal.hpp"
@@ -10,6 +11,26 @@ namespace elfcheck::report {
 namespace {
 
 constexpr std::size_t kShownLookups = 12;
+constexpr std::size_t kShownAssumptions = 5;
+constexpr std::size_t kShownAssumptionsIfHealthy = 3;
+
+void write_verdict(Terminal& out, const Report& report) {
+  std::string line = summary_of(report) + ".";
+  if (const std::string extent = extent_of(report); !extent.empty()) {
+    line += " " + extent;
+    if (!out.is_verbose()) {
+      line += gap_messages(report).size() == 1 ? "; -v lists it" : "; -v lists them";
+    }
+    line += ".";
+  }
+  if (report.reaches(Severity::error)) {
+    out.line(line, Ink::red);
+  } else if (report.reaches(Severity::warning) || report.verdict() == Verdict::incomplete) {
+    out.line(line, Ink::yellow);
+  } else {
+    out.line(line, Ink::green);
+  }
+}
 void write_listings(Terminal& out, const Report& report) {
   for (const Listing& listing : report.listings) {
     if (report.listings.size() > 1) {
@@ -72,10 +93,25 @@ void write_lookups(Terminal& out, const Report& report) {
 }  // namespace
 
 void write_assumptions(Terminal& out, const Report& report) {
-  if (!out.is_quiet()) {
-    out.gap();
-    for (const std::string& assumption : report.assumptions) {
-      out.put("assumed: ", Ink::faint).line(assumption);
+  if (out.is_quiet()) {
+    return;
+  }
+  out.gap();
+  const std::vector<std::string> assumptions = plain_assumptions(report);
+  // The verdict must stay in sight, and a healthy target's report within ten lines.
+  std::size_t shown = report.reaches(Severity::warning) ? kShownAssumptions : kShownAssumptionsIfHealthy;
+  if (out.is_verbose() || assumptions.size() <= shown + 1) {
+    shown = assumptions.size();
+  }
+  for (const std::string& assumption : std::span(assumptions).first(shown)) {
+    out.put("assumed: ", Ink::faint).line(assumption);
+  }
+  if (shown < assumptions.size()) {
+    out.line(fmt::format("and {} more assumptions (-v lists them)", assumptions.size() - shown), Ink::faint);
+  }
+  if (out.is_verbose()) {
+    for (const std::string& message : gap_messages(report)) {
+      out.put("gap: ", Ink::faint).line(message);
     }
   }
 }
@@ -109,9 +145,7 @@ std::string to_text(const Report& report, const Style& style) {
   }
   write_assumptions(out, report);
   if ((report.command == "check" || report.command == "diff") && !out.is_quiet()) {
-    out.line(summary_of(report) + ".", report.reaches(Severity::error)     ? Ink::red
-                                       : report.reaches(Severity::warning) ? Ink::yellow
-                                                                           : Ink::green);
+    write_verdict(out, report);
   }
   return out.take();
 }

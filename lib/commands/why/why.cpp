@@ -193,7 +193,8 @@ Report why(const std::string& name, const Facts& facts) {
   for (const Run* run : runs) {
     inquiry.add_searches(*run);
   }
-  Report report{.command = "why", .assumptions = outcome.assumptions};
+  Report report{.command = "why"};
+  state_extent(outcome, report);
   const bool is_library = !inquiry.lookups().empty() || is_library_name(name);
   for (const Run* run : is_library ? std::vector<const Run*>() : runs) {
     facts.control.checkpoint();

@@ -156,13 +156,14 @@ std::string channel_of(const fs::View& view, const CondaPackage& package) {
 }
 
 std::string conda_program(const fs::View& view, const std::string& prefix) {
-  try {
-    const auto program =
-        fs::read_excerpt(view, prefix + "/conda-meta/history", "conda-program", last_program_in);
-    return program ? *program : "conda";
-  } catch (const Unrecorded&) {
-    return "conda";
-  }
+  std::string program = "conda";
+  as_far_as_recorded([&] {
+    if (const auto last =
+            fs::read_excerpt(view, prefix + "/conda-meta/history", "conda-program", last_program_in)) {
+      program = *last;
+    }
+  });
+  return program;
 }
 
 }  // namespace elfcheck::installed

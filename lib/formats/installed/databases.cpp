@@ -191,7 +191,7 @@ std::vector<SystemPackage> read_system_packages(const fs::View& view) {
   if (!packages.empty()) {
     return packages;
   }
-  try {
+  as_far_as_recorded([&] {
     read_distroless(view, packages);
     read_apk(view,
              view.exists("/lib/apk/db/installed") ? "/lib/apk/db/installed" : "/usr/lib/apk/db/installed",
@@ -200,10 +200,8 @@ std::vector<SystemPackage> read_system_packages(const fs::View& view) {
              view.exists("/var/lib/rpm/rpmdb.sqlite") ? "/var/lib/rpm/rpmdb.sqlite"
                                                       : "/usr/lib/sysimage/rpm/rpmdb.sqlite",
              packages);
-    return packages;
-  } catch (const Unrecorded&) {
-    return packages;
-  }
+  });
+  return packages;
 }
 
 }  // namespace elfcheck::installed

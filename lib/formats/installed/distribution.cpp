@@ -81,6 +81,18 @@ void read_headers(std::string_view text, Distribution& distribution) {
   }
 }
 
+std::string top_source_in(std::string_view record, std::string_view site) {
+  std::vector<RecordedFile> sources = read_record(record, site, ".py,");
+  // Scripts lie outside the site folder, and slim images drop tests.
+  std::erase_if(sources, [&](const RecordedFile& file) {
+    return !fs::is_within(file.path, site) ||
+           contains(std::string_view(file.path).substr(site.size()), "/test");
+  });
+  const auto top = std::ranges::min_element(
+      sources, {}, [](const RecordedFile& file) { return std::ranges::count(file.path, '/'); });
+  return top == sources.end() ? "" : top->path;
+}
+
 std::vector<RecordedFile> read_roots(std::string_view record, std::string_view site) {
   std::string rows;
   for (std::size_t start = 0, end = 0; start < record.size(); start = end + 1) {
@@ -181,6 +193,9 @@ Distribution read_distribution(const fs::View& view, const std::string& metadata
     std::erase_if(distribution.libraries,
                   [](const RecordedFile& file) { return !is_library_name(fs::name_of(file.path)); });
     distribution.roots = read_roots(*text, fs::parent_of(metadata_path));
+    if (distribution.roots.empty()) {
+      distribution.top_source = top_source_in(*text, fs::parent_of(metadata_path));
+    }
   } else if (distribution.installer == "pip" || distribution.installer == "uv") {
     // System packagers remove RECORD on purpose, so that pip leaves their files alone.
     if (!metadata_path.starts_with("/usr/lib")) {

@@ -39,6 +39,8 @@ struct Distribution {
   std::vector<RecordedFile> libraries;
   /// Its top-level modules, and the __init__.py of its top-level packages.
   std::vector<RecordedFile> roots;
+  /// If it has no roots, as in a namespace package: its least deep source file. Otherwise empty.
+  std::string top_source;
 };
 
 std::string canonical_name(std::string_view name);

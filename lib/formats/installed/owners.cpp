@@ -67,12 +67,7 @@ void Owners::read_system() const {
 
 void Owners::read_ahead() const {
   const std::scoped_lock lock(mutex_);
-  try {
-    read_system();
-    system_read_ = true;
-  } catch (const Unrecorded&) {
-    return;  // No question may come to need it.
-  }
+  system_read_ = as_far_as_recorded([&] { read_system(); });
 }
 
 void Owners::read_databases_above(const std::string& path) const {

@@ -50,7 +50,7 @@ bool is_in(const Row& row, char release) {
 
 StringMap<std::string> read_os_release(const fs::View& view) {
   StringMap<std::string> values;
-  try {
+  as_far_as_recorded([&] {
     const auto text =
         fs::read_excerpt(view, view.exists("/etc/os-release") ? "/etc/os-release" : "/usr/lib/os-release",
                          "os-release", [](std::string_view whole) {
@@ -60,10 +60,8 @@ StringMap<std::string> read_os_release(const fs::View& view) {
       const std::size_t equals = line.find('=');
       values.emplace(line.substr(0, equals), trim(line.substr(equals + 1), "\"'"));
     }
-    return values;
-  } catch (const Unrecorded&) {
-    return values;
-  }
+  });
+  return values;
 }
 
 }  // namespace

@@ -156,6 +156,14 @@ LoggedError read_openssl(const LogText& log, Span span) {
               built, loaded)};
 }
 
+LoggedError read_stub_loader(const LogText& log, Span span) {
+  return {.code = Code::interpreter_not_found,
+          .object = log.name_after(span.end),
+          .meaning =
+              "The program was built for another distribution, and NixOS has only a stub where it looks "
+              "for its loader"};
+}
+
 constexpr auto kPatterns = std::to_array<Pattern>({
     {"ined symbol:", read_undefined_symbol},
     {": symbol", read_relocation_error},
@@ -167,6 +175,7 @@ constexpr auto kPatterns = std::to_array<Pattern>({
     {"symbol not found:", read_musl_dlsym},
     {"does not define module export function (", read_module_export},
     {"openssl version mismatch. built against", read_openssl},
+    {"could not start dynamically linked executable:", read_stub_loader},
 });
 
 constexpr auto kLibrary = &LoggedError::library;

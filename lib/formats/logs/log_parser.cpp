@@ -52,9 +52,13 @@ void add_frames(const LogText& text, InOrder& errors) {
   const std::vector<Span> exceptions = text.find_all("error:");
   std::vector<std::string> frames;
   for (auto mark = marks.begin(); mark != marks.end(); ++mark) {
-    frames.resize(mark->second.empty() ? 0 : frames.size());
+    if (mark->second.empty()) {
+      frames.clear();
+    }
     if (mark->second.ends_with(".py")) {
-      frames.erase(frames.begin(), frames.begin() + (frames.size() == kMaxFrames ? 1 : 0));
+      if (frames.size() == kMaxFrames) {
+        frames.erase(frames.begin());
+      }
       frames.push_back(mark->second);
     }
     const auto exception = std::ranges::lower_bound(exceptions, mark->first, {}, &Span::begin);

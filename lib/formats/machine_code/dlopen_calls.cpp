@@ -15,7 +15,6 @@ namespace {
 
 constexpr int kMaxCallerLevels = 3;
 constexpr std::size_t kMaxWrappers = 32;
-constexpr std::size_t kMaxCalls = 512;
 
 class Search {
  public:
@@ -45,7 +44,7 @@ class Search {
 
  private:
   void add(const DlopenCall& call) {
-    if (calls_.size() < kMaxCalls) {
+    if (calls_.size() < kMaxDlopenCalls) {
       add_once(calls_, call);
     }
   }
@@ -165,7 +164,7 @@ std::optional<std::vector<DlopenCall>> dlopen_calls(const File& file) {
   std::vector<DlopenCall> calls;
   for (const std::string_view line : split(*summary, "\n")) {
     if (const std::size_t space = line.find(' ');
-        space != std::string_view::npos && calls.size() < kMaxCalls) {
+        space != std::string_view::npos && calls.size() < kMaxDlopenCalls) {
       int flags = 0;
       const bool has_flags = std::from_chars(line.begin(), line.begin() + space, flags).ec == std::errc();
       calls.push_back({std::string(line.substr(space + 1)), has_flags ? std::optional(flags) : std::nullopt});

@@ -10,6 +10,9 @@
 
 namespace elfcheck::machine_code {
 
+/// Of one file. A list of this length may be incomplete.
+inline constexpr std::size_t kMaxDlopenCalls = 512;
+
 struct DlopenCall {
   /// Empty if it could not be worked out. A * stands for a part that could not.
   std::string name;

@@ -261,7 +261,9 @@ class Explorer::Walk {
       if (!function_.holds(target.bits)) {
         explorer_.entered_.insert(target.bits);
       }
-      path.returns.resize(is_near ? path.returns.size() : 1);
+      if (!is_near) {
+        path.returns.resize(1);
+      }
       return true;
     }
     if (!target.is_known()) {

@@ -10,36 +10,43 @@
 namespace elfcheck::snapshots {
 namespace {
 
-[[noreturn]] void fail_unrecorded(const Snapshot& snapshot, const std::string& name,
-                                  const std::string& what) {
-  const std::string message =
-      name + ": does not hold " + what + "; take it again with the options that are needed";
-  if (snapshot.format == 1) {
-    throw Unrecorded(message + ", and with a later release than " + snapshot.writer);
+/// How a question without an answer is refused.
+struct Refusal {
+  std::string name;
+  std::string writer;
+  std::shared_ptr<UnrecordedPaths> unrecorded;
+
+  /// `part` is words for what is missing of the path.
+  [[noreturn]] void raise(const std::string& part, const std::string& path) const {
+    const std::string message =
+        name + ": does not hold " + part + path + "; take it again with the options that are needed";
+    if (unrecorded == nullptr) {
+      throw Unanswerable(message);
+    }
+    unrecorded->add(path);
+    throw Unrecorded(message + ", and with a later release than " + writer);
   }
-  throw Unanswerable(message);
-}
+};
 
 class ReplayedFile final : public fs::SnapshotFile {
  public:
-  ReplayedFile(std::shared_ptr<const Snapshot> snapshot, const RecordedFile& record, std::string name,
+  ReplayedFile(std::shared_ptr<const Snapshot> snapshot, const RecordedFile& record, Refusal refusal,
                std::string path)
       : snapshot_(std::move(snapshot)),
         record_(record),
         held_(archive::partial_file(record.size, record.ranges, record.packed)),
-        name_(std::move(name)),
+        refusal_(std::move(refusal)),
         path_(std::move(path)) {}
 
   std::uint64_t size() const override { return record_.size; }
 
   IoResult<std::size_t> read(std::uint64_t offset, std::span<char> buffer) const override {
-    if (const auto refusal = record_.refused.find({offset, buffer.size()});
-        refusal != record_.refused.end()) {
-      return refusal->second;
+    if (const auto error = record_.refused.find({offset, buffer.size()}); error != record_.refused.end()) {
+      return error->second;
     }
     const auto count = held_->read(offset, buffer);
     if (!count && !record_.has_tables) {
-      fail_unrecorded(*snapshot_, name_, "all that is needed of " + path_);
+      refusal_.raise("all that is needed of ", path_);
     }
     return count;
   }
@@ -47,7 +54,7 @@ class ReplayedFile final : public fs::SnapshotFile {
   std::optional<std::string> summary(const fs::Summariser& summariser) const override {
     const auto found = record_.summaries.find(summariser.kind);
     if (found == record_.summaries.end() && snapshot_->format != 1) {
-      fail_unrecorded(*snapshot_, name_, "all that is needed of " + path_);
+      refusal_.raise("all that is needed of ", path_);
     }
     return found != record_.summaries.end() ? found->second : std::nullopt;
   }
@@ -61,7 +68,7 @@ class ReplayedFile final : public fs::SnapshotFile {
       return wanted.take(*this);
     }
     if (found == record_.summaries.end()) {
-      fail_unrecorded(*snapshot_, name_, "all that is needed of " + path_);
+      refusal_.raise("all that is needed of ", path_);
     }
     return std::errc::no_message_available;
   }
@@ -70,14 +77,14 @@ class ReplayedFile final : public fs::SnapshotFile {
   std::shared_ptr<const Snapshot> snapshot_;
   const RecordedFile& record_;
   std::shared_ptr<const File> held_;
-  std::string name_;
+  Refusal refusal_;
   std::string path_;
 };
 
 class Replay final : public FileSystem {
  public:
-  Replay(std::shared_ptr<const Snapshot> snapshot, std::string name)
-      : snapshot_(std::move(snapshot)), name_(std::move(name)) {}
+  Replay(std::shared_ptr<const Snapshot> snapshot, Refusal refusal)
+      : snapshot_(std::move(snapshot)), refusal_(std::move(refusal)) {}
 
   IoResult<FileStatus> status(const std::string& path) const override {
     if (!snapshot_->statuses.contains(path) && is_known_absent(path)) {
@@ -108,9 +115,9 @@ class Replay final : public FileSystem {
     }
     const auto file = snapshot_->files.find(found->id);
     if (file == snapshot_->files.end()) {
-      fail_unrecorded(*snapshot_, name_, "the contents of " + path);
+      refusal_.raise("the contents of ", path);
     }
-    return {std::make_shared<ReplayedFile>(snapshot_, file->second, name_, path)};
+    return {std::make_shared<ReplayedFile>(snapshot_, file->second, refusal_, path)};
   }
 
  private:
@@ -118,7 +125,7 @@ class Replay final : public FileSystem {
   Answer recorded(const std::map<std::string, Answer>& answers, const std::string& path) const {
     const auto found = answers.find(path);
     if (found == answers.end()) {
-      fail_unrecorded(*snapshot_, name_, path);
+      refusal_.raise("", path);
     }
     return found->second;
   }
@@ -135,13 +142,27 @@ class Replay final : public FileSystem {
   }
 
   std::shared_ptr<const Snapshot> snapshot_;
-  std::string name_;
+  Refusal refusal_;
 };
 
 }  // namespace
 
-std::shared_ptr<const FileSystem> replay(std::shared_ptr<const Snapshot> snapshot, std::string name) {
-  return std::make_shared<Replay>(std::move(snapshot), std::move(name));
+void UnrecordedPaths::add(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  if (!first_ || path < *first_) {
+    first_ = path;
+  }
+}
+
+std::optional<std::string> UnrecordedPaths::first() const {
+  const std::scoped_lock lock(mutex_);
+  return first_;
+}
+
+std::shared_ptr<const FileSystem> replay(std::shared_ptr<const Snapshot> snapshot, std::string name,
+                                         std::shared_ptr<UnrecordedPaths> unrecorded) {
+  Refusal refusal{std::move(name), snapshot->writer, std::move(unrecorded)};
+  return std::make_shared<Replay>(std::move(snapshot), std::move(refusal));
 }
 
 }  // namespace elfcheck::snapshots

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,18 @@ struct RecordedFile {
   std::map<std::string, std::optional<std::string>> summaries;
 };
 
+/// The paths that an old snapshot was asked about in vain. Safe for several threads.
+class UnrecordedPaths {
+ public:
+  void add(const std::string& path);
+  /// By name, so that it does not depend on the order of the threads. Nothing if there is none.
+  std::optional<std::string> first() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::optional<std::string> first_;
+};
+
 struct Snapshot {
   /// The release that wrote it.
   std::string writer;
@@ -44,8 +57,10 @@ struct Snapshot {
   std::map<FileId, RecordedFile> files;
 };
 
-/// Answers as the original did. A question that was never put to the original throws Unrecorded or
-/// Unanswerable, beginning with `name`: any answer would be a guess, and could make a false finding.
-std::shared_ptr<const FileSystem> replay(std::shared_ptr<const Snapshot> snapshot, std::string name);
+/// Answers as the original did. A question that was never put to the original throws, with a message that
+/// begins with `name`: any answer would be a guess, and could make a false finding. That is Unanswerable, or,
+/// if the answers are an earlier release's and `unrecorded` is given to note the question in, Unrecorded.
+std::shared_ptr<const FileSystem> replay(std::shared_ptr<const Snapshot> snapshot, std::string name,
+                                         std::shared_ptr<UnrecordedPaths> unrecorded = nullptr);
 
 }  // namespace elfcheck::snapshots

@@ -70,12 +70,16 @@ class Follower {
   }
 
   void run(const Words& command, const std::string& script) {
-    if (command.empty() || ++steps_ > kMaxSteps) {
+    if (command.empty()) {
+      return;
+    }
+    if (++steps_ > kMaxSteps) {
+      cut_short(gaps::Reason::script_limit);
       return;
     }
     const std::string& name = command[0];
     if (!shell::is_known(name)) {
-      assume("The program that the entry point ends in could not be worked out, and was not checked.");
+      cut_short(gaps::Reason::computed_command);
       return;
     }
     const std::string search_path = value_of(start_.context.variables, "PATH");
@@ -104,6 +108,10 @@ class Follower {
 
  private:
   void assume(const std::string& sentence) { add_once(start_.assumptions, sentence); }
+
+  void cut_short(gaps::Reason reason) {
+    add_once(start_.gaps, gaps::Gap{.reason = reason, .file = last_script_, .cuts_short = true});
+  }
 
   void become(const std::string& name) {
     const std::optional<User> user = only_start_ ? User() : find_user(roots_view_, name);
@@ -240,8 +248,8 @@ class Follower {
                                        : "[ -f \"$BASH_ENV\" ] && . \"$BASH_ENV\"");
     const std::size_t first_own = shell.commands().size();
     is_text ? shell.run(script) : shell.source(script);
-    add_once(start_.scripts,
-             is_text ? std::string(program) + " -c" : view_->tidy(fs::join_path(context.directory, script)));
+    last_script_ = is_text ? "" : view_->tidy(fs::join_path(context.directory, script));
+    add_once(start_.scripts, is_text ? std::string(program) + " -c" : last_script_);
     hand_over(shell,
               {shell.commands().begin() + static_cast<std::ptrdiff_t>(first_own), shell.commands().end()},
               arguments);
@@ -255,11 +263,17 @@ class Follower {
         });
     const shell::Command* next = handover_in(commands, !arguments.empty());
     is_certain_ =
-        is_certain_ && next != nullptr && next->is_certain && !next->follows_changes && !shell.has_gaps();
+        is_certain_ && next != nullptr && next->is_certain && !next->follows_changes && shell.gaps().empty();
     start_.context = next != nullptr ? next->context : shell.context();
-    if (shell.has_gaps() || (next == nullptr && !arguments.empty())) {
-      assume(start_.scripts.back() + " could be followed only in part" +
-             (next == nullptr && !arguments.empty() ? ", and is assumed to run its arguments." : "."));
+    for (gaps::Gap gap : shell.gaps()) {
+      // Without a file that it sources, the script itself can still be followed to its end.
+      if (gap.reason == gaps::Reason::unreadable_script && gap.file == last_script_) {
+        gap.cuts_short = true;
+      }
+      add_once(start_.gaps, std::move(gap));
+    }
+    if (next == nullptr && !arguments.empty()) {
+      assume(start_.scripts.back() + " could be followed only in part, and is assumed to run its arguments.");
     }
     if (next != nullptr) {
       run(next->words, {});
@@ -275,6 +289,8 @@ class Follower {
   bool only_start_;
   std::unique_ptr<const fs::View> view_;
   Start start_;
+  /// The shell script that was followed last; empty for `sh -c`.
+  std::string last_script_;
   int steps_ = 0;
   bool is_certain_ = true;
 };

@@ -44,6 +44,7 @@ struct Start {
   std::string user;
   bool runs_ldconfig = false;
   std::vector<std::string> assumptions;
+  std::vector<gaps::Gap> gaps;
 };
 
 struct Launch {

@@ -144,7 +144,7 @@ std::optional<Wrapped> unwrap(const fs::View& view, const std::string& path, con
     shell::Shell shell(view, context);
     shell.activate_conda(!named.empty() ? named : !active.empty() ? active : "base");
     context = shell.context();
-    wrapped.may_change_files = shell.has_gaps();
+    wrapped.may_change_files = !shell.gaps().empty();
   }
   wrapped.command = std::move(given->rest);
   return wrapped;

@@ -221,11 +221,7 @@ KnownRelease ReleaseReader::find(const fs::View& view, const std::string& path) 
   if (known && known.release[0] == release_in_file_name(fs::name_of(real))[0]) {
     return known;
   }
-  try {
-    return by_traces(view, path);
-  } catch (const Unrecorded&) {
-    return {};
-  }
+  return if_recorded([&] { return by_traces(view, path); }, KnownRelease());
 }
 
 KnownRelease ReleaseReader::of(const fs::View& view, const std::string& path) const {

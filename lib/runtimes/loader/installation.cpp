@@ -30,19 +30,6 @@ std::vector<std::string> read_preloads(const fs::View& view) {
   return names;
 }
 
-// Nothing if the file's dependencies do not tell.
-std::optional<bool> is_built_for_musl(const elf::Object& file) {
-  for (const elf::Dependency& dependency : file.dynamic.dependencies) {
-    if (dependency.name == "libc.so" || dependency.name.starts_with("libc.musl-")) {
-      return true;
-    }
-    if (dependency.name == "libc.so.6") {
-      return false;
-    }
-  }
-  return std::nullopt;
-}
-
 // The interpreters of the target's own programs come first, then the usual names.
 std::vector<std::string> likely_loaders(const System& system, const elf::Object* like) {
   std::vector<std::string> paths;
@@ -139,6 +126,31 @@ const Cache::Choice& Installation::cached(const std::string& name, int cpu_level
   return choices_.at(static_cast<std::size_t>(cpu_level)).get(name, [&] {
     return cache_.choose(name, traits(), cpu_level);
   });
+}
+
+std::optional<bool> is_built_for_musl(const elf::Object& file) {
+  for (const elf::Dependency& dependency : file.dynamic.dependencies) {
+    if (dependency.name == "libc.so" || dependency.name.starts_with("libc.musl-")) {
+      return true;
+    }
+    if (dependency.name == "libc.so.6") {
+      return false;
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> oversized_settings(const fs::View& view) {
+  std::vector<std::string> paths;
+  for (const auto& [path, limit] :
+       {std::pair<std::string_view, std::size_t>(kCachePath, fs::View::kMaxTextSize),
+        {"/etc/ld.so.preload", kMaxListSize},
+        {"/etc/ld.so.conf", kMaxListSize}}) {
+    if (const auto node = view.resolve(path); node && node->status.size > limit) {
+      paths.emplace_back(path);
+    }
+  }
+  return paths;
 }
 
 const Installation* installation_at(const System& system, const std::string& path) {

@@ -82,4 +82,10 @@ const Installation* installation_at(const System& system, const std::string& pat
 /// it has none.
 const Installation* installation_for(const System& system, const elf::Object* like);
 
+/// Nothing if the file's dependencies do not tell.
+std::optional<bool> is_built_for_musl(const elf::Object& file);
+
+/// Those of the loader's own files that are past the limit on their size, and so count as empty.
+std::vector<std::string> oversized_settings(const fs::View& view);
+
 }  // namespace elfcheck::loader

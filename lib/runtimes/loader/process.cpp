@@ -74,6 +74,8 @@ bool Process::is_static() const { return state_->is_static; }
 const std::vector<LoadedObject>& Process::objects() const { return state_->objects; }
 const std::vector<ObjectId>& Process::link_map() const { return state_->list; }
 const std::vector<Search>& Process::searches() const { return state_->searches; }
+const StaticTls& Process::static_tls() const { return state_->tls; }
+
 std::vector<std::string> Process::assumptions() const { return state_->assumptions; }
 
 ObjectId Process::find_object(std::string_view name) const {

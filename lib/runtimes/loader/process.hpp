@@ -10,6 +10,7 @@
 #include "elf/store.hpp"
 #include "fs/view.hpp"
 #include "loader/record.hpp"
+#include "loader/static_tls.hpp"
 
 namespace elfcheck::loader {
 
@@ -113,6 +114,7 @@ class Process {
   /// relocation order. With a `symbol`, only its references.
   std::vector<Binding> bindings(ObjectId object, std::string_view symbol = {}) const;
 
+  const StaticTls& static_tls() const;
   /// Such as "glibc 2.36" or "musl".
   std::string loader_name() const;
   /// The directories searched last.

@@ -105,4 +105,18 @@ void StaticTls::release_from(ObjectId first) {
   std::erase_if(placed_, [&](const Placed& placed) { return placed.object >= first; });
 }
 
+std::vector<ObjectId> StaticTls::placed_objects() const {
+  std::vector<ObjectId> objects;
+  objects.reserve(placed_.size());
+  for (const Placed& placed : placed_) {
+    objects.push_back(placed.object);
+  }
+  return objects;
+}
+
+std::uint64_t most_static_tls_for(const elf::Object& file) {
+  const std::optional<Block> block = block_of(&file);
+  return block ? block->size + block->alignment : 0;
+}
+
 }  // namespace elfcheck::loader

@@ -26,6 +26,8 @@ class StaticTls {
   /// Gives back what a failed dlopen took for the objects from `first` on.
   void release_from(ObjectId first);
   std::uint64_t spare() const { return size_ - used_; }
+  /// Those that have taken room from the reserve.
+  std::vector<ObjectId> placed_objects() const;
 
  private:
   struct Placed {
@@ -42,5 +44,8 @@ class StaticTls {
   std::uint64_t optional_ = 0;
   std::vector<Placed> placed_;
 };
+
+/// The room that the file's block takes, with the most padding that its alignment can need.
+std::uint64_t most_static_tls_for(const elf::Object& file);
 
 }  // namespace elfcheck::loader

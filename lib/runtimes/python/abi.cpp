@@ -10,7 +10,7 @@
 #include "elf/reader.hpp"
 #include "fs/path.hpp"
 #include "fs/walk.hpp"
-#include "python/recorded.hpp"
+#include "support/failure.hpp"
 
 namespace elfcheck::python {
 namespace {
@@ -96,43 +96,43 @@ Platform platform_of(const fs::View& view, const std::string& program) {
           contains(object->interpreter.value_or(""), "ld-musl-")};
 }
 
-Platform find_platform(const fs::View& view, Environment& environment) {
-  return if_recorded(environment.assumptions, "a program that tells Python's machine, so none was ruled out",
-                     [&] {
-                       Platform platform = platform_of(view, environment.interpreter);
-                       for (const char* program : {"/bin/sh", "/usr/bin/env"}) {
-                         platform = platform.processor != nullptr ? platform : platform_of(view, program);
-                       }
-                       return platform;
-                     });
+Platform find_platform(const fs::View& view, const Environment& environment) {
+  for (const std::string& program :
+       {environment.interpreter, std::string("/bin/sh"), std::string("/usr/bin/env")}) {
+    if (const Platform platform = if_recorded([&] { return platform_of(view, program); }, Platform());
+        platform.processor != nullptr) {
+      return platform;
+    }
+  }
+  return {};
 }
 
 /// The standard library's own modules have the interpreter's tag. Debian keeps those of several
 /// processors, and of the debug build, in one folder.
-std::vector<Tag> standard_tags(const fs::View& view, const std::string& release, Environment& environment) {
+std::vector<Tag> standard_tags(const fs::View& view, const std::string& release,
+                               const Environment& environment) {
   if (environment.standard_folders.empty() || environment.interpreter.empty()) {
     return {};
   }
-  return if_recorded(environment.assumptions,
-                     "the names of Python's own modules, so its extension suffix was taken from its program",
-                     [&] {
-                       std::vector<Tag> tags;
-                       if (const auto entries = view.list(environment.standard_folders.back())) {
-                         for (const DirectoryEntry& entry : *entries) {
-                           add_tag(entry.name, release, tags);
-                         }
-                       }
-                       return tags;
-                     });
+  std::vector<Tag> tags;
+  as_far_as_recorded([&] {
+    if (const auto entries = view.list(environment.standard_folders.back())) {
+      for (const DirectoryEntry& entry : *entries) {
+        add_tag(entry.name, release, tags);
+      }
+    }
+  });
+  return tags;
 }
 
-std::vector<Tag> installed_tags(const fs::View& view, const std::string& release, Environment& environment) {
+std::vector<Tag> installed_tags(const fs::View& view, const std::string& release,
+                                const Environment& environment) {
   std::vector<Tag> tags;
   const auto visit = [&](const std::string& /*path*/, const DirectoryEntry& entry) {
     add_tag(entry.name, release, tags);
     return entry.name != "__pycache__" && entry.name != "include" && !entry.name.ends_with("-info");
   };
-  if_recorded(environment.assumptions, "all the folders from which the extension suffix is inferred", [&] {
+  as_far_as_recorded([&] {
     for (const std::string& site : environment.site_folders) {
       if (has(environment.added_folders, site)) {
         continue;

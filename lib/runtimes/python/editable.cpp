@@ -8,7 +8,7 @@
 #include "fs/excerpt.hpp"
 #include "fs/path.hpp"
 #include "fs/walk.hpp"
-#include "python/recorded.hpp"
+#include "support/failure.hpp"
 
 namespace elfcheck::python {
 namespace {
@@ -394,8 +394,7 @@ void read_editable_installs(const fs::View& view, Environment& environment) {
     const std::string hook = fs::join_path(fs::parent_of(line.file), module) + ".py";
     const auto [entry, is_new] = understood.try_emplace(hook);
     if (is_new) {
-      entry->second = if_recorded(environment.assumptions, "the editable install of " + line.file,
-                                  [&] { return reader.read(hook); });
+      entry->second = if_recorded([&] { return reader.read(hook); }, false);
     }
     return entry->second;
   });

@@ -8,8 +8,8 @@
 #include "installed/marker.hpp"
 #include "python/abi.hpp"
 #include "python/editable.hpp"
-#include "python/recorded.hpp"
 #include "python/site.hpp"
+#include "support/failure.hpp"
 #include "support/text.hpp"
 
 namespace elfcheck::python {
@@ -111,7 +111,7 @@ void find_abi_flags(const fs::View& view, Environment& environment) {
     return;
   }
   const std::string folder = fs::join_path(environment.prefix, "lib/python" + environment.python.text());
-  if_recorded(environment.assumptions, "all that tells a free-threaded Python", [&] {
+  as_far_as_recorded([&] {
     if (view.is_directory(folder + "t") &&
         (!view.is_directory(folder) || view.same_file(folder, folder + "t") ||
          (view.exists(folder + "t/os.py") && !view.exists(folder + "/os.py")))) {
@@ -124,7 +124,7 @@ void find_standard_library(const fs::View& view, const std::string& base, Enviro
   environment.base_prefix = base;
   for (const char* library : {"lib64/", "lib/"}) {
     const std::string folder = fs::join_path(base, library + library_folder_name(environment));
-    if_recorded(environment.assumptions, "the standard library, which was not checked", [&] {
+    as_far_as_recorded([&] {
       if (view.is_directory(folder + "/lib-dynload") || view.exists(folder + "/os.py")) {
         environment.standard_folders = {folder, folder + "/lib-dynload"};
       }
@@ -151,11 +151,9 @@ Release release_of_base(const fs::View& view, const Environment& environment) {
 
 /// The base comes first, as it may have been upgraded since the venv was made.
 void find_full_release(const fs::View& view, const Variables& venv, Environment& environment) {
-  const Release of_base =
-      environment.base_prefix.empty()
-          ? Release()
-          : if_recorded(environment.assumptions, "the files that tell Python's release in full",
-                        [&] { return release_of_base(view, environment); });
+  const Release of_base = environment.base_prefix.empty()
+                              ? Release()
+                              : if_recorded([&] { return release_of_base(view, environment); }, Release());
   for (const Release& release :
        {of_base, Release(value_of(venv, "version")), Release(value_of(venv, "version_info"))}) {
     if (release.size() >= 3 && release.first(2) == environment.python) {
@@ -187,16 +185,30 @@ void add_user_site(const Variables& variables, SiteBuilder& sites, Environment& 
   if (!base.empty() && !is_off) {
     const std::string folder =
         fs::join_path(base, "lib/" + library_folder_name(environment) + "/site-packages");
-    if_recorded(environment.assumptions, folder + ", which was taken to be absent",
-                [&] { sites.add_site(folder); });
+    as_far_as_recorded([&] { sites.add_site(folder); });
   }
 }
 
 void note_start_up_code(Environment& environment) {
   for (const auto& [file, code] : environment.start_up_code) {
     if (contains(code, "editable") || contains(code, "sys.path") || contains(code, "addsitedir")) {
-      add_once(environment.assumptions,
-               file + " runs code: packages that it adds were checked only where something imports them.");
+      add_once(environment.gaps, gaps::Gap{gaps::Reason::start_up_code, file});
+    }
+  }
+}
+
+/// PyPy and GraalPy keep their packages elsewhere, and name their extension modules otherwise.
+void note_other_interpreter(const fs::View& view, Environment& environment) {
+  const std::string program = environment.interpreter.empty() ? "" : view.real_path(environment.interpreter);
+  for (const std::string stem : {"pypy", "graalpy"}) {
+    const auto has_its_folder = [&] {
+      return environment.site_folders.empty() &&
+             !view.glob(environment.prefix, "lib/" + stem + "*/site-packages").empty();
+    };
+    if (fs::name_of(program).starts_with(stem) || if_known(has_its_folder, false)) {
+      environment.gaps.push_back(
+          {.reason = gaps::Reason::other_interpreter, .file = environment.path, .cuts_short = true});
+      return;
     }
   }
 }
@@ -293,6 +305,7 @@ Environment read_environment(const fs::View& view, const std::string& path, cons
     add_user_site(variables, sites, environment);
     sites.add_prefix(base);
   }
+  note_other_interpreter(view, environment);
   identify_abi(view, environment);
   read_editable_installs(view, environment);
   note_start_up_code(environment);

@@ -8,6 +8,7 @@
 
 #include "fs/view.hpp"
 #include "installed/distribution.hpp"
+#include "support/gap.hpp"
 #include "support/release.hpp"
 #include "support/variables.hpp"
 
@@ -63,6 +64,7 @@ struct Environment {
   /// Parts of the environment itself that the caller may not read.
   std::vector<installed::Defect> unreadable;
   std::vector<std::string> assumptions;
+  std::vector<gaps::Gap> gaps;
 
   /// Those variables of requirement markers that are known, which `extra` is not.
   Variables marker_values() const;

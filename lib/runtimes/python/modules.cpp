@@ -7,6 +7,7 @@
 #include "fs/path.hpp"
 #include "python/find_words.hpp"
 #include "python/import_lines.hpp"
+#include "python/package.hpp"
 #include "python/syntax/encoding.hpp"
 #include "python/syntax/prose.hpp"
 #include "support/failure.hpp"
@@ -120,14 +121,11 @@ bool is_built_in(std::string_view name) {
 }
 
 const std::optional<Entries>& Modules::listing(const std::string& folder) const {
-  return listings_.get(folder, [&]() -> std::optional<Entries> {
-    try {
-      auto entries = view_.list(folder.empty() ? "." : folder);
-      return entries ? *std::move(entries) : Entries();
-    } catch (const Unrecorded&) {
-      return std::nullopt;
-    }
-  });
+  const auto list = [&]() -> std::optional<Entries> {
+    auto entries = view_.list(folder.empty() ? "." : folder);
+    return entries ? *std::move(entries) : Entries();
+  };
+  return listings_.get(folder, [&] { return if_recorded(list, std::optional<Entries>()); });
 }
 
 std::optional<FoundModule> Modules::find_file(const std::string& folder, const std::string& stem) const {
@@ -161,31 +159,33 @@ std::optional<FoundModule> Modules::find_file(const std::string& folder, const s
 
 std::optional<FoundModule> Modules::find(const std::vector<std::string>& folders,
                                          const std::string& name) const {
+  return if_recorded([&] { return search(folders, name); },
+                     std::optional(FoundModule{FoundModule::Kind::opaque}));
+}
+
+std::optional<FoundModule> Modules::search(const std::vector<std::string>& folders,
+                                           const std::string& name) const {
   FoundModule portions{FoundModule::Kind::namespace_package};
-  try {
-    for (const std::string& folder : folders) {
-      const std::optional<Entries>& entries = listing(folder);
-      if (!entries && !is_standard_module(name) && folders.size() > 1) {
-        continue;
-      }
-      const DirectoryEntry* entry = entries ? entry_named(*entries, name) : nullptr;
-      const std::string path = entry != nullptr ? fs::join_path(folder, name) : "";
-      const bool is_folder =
-          entry != nullptr && (entry->type == FileType::directory ||
-                               (entry->type == FileType::symlink && view_.is_directory(path)));
-      if (std::optional<FoundModule> package = is_folder ? find_file(path, "__init__") : std::nullopt) {
-        package->folders = {path};
-        return package;
-      }
-      if (std::optional<FoundModule> module = find_file(folder, name)) {
-        return module;
-      }
-      if (is_folder) {
-        portions.folders.push_back(path);
-      }
+  for (const std::string& folder : folders) {
+    const std::optional<Entries>& entries = listing(folder);
+    if (!entries && !is_standard_module(name) && folders.size() > 1) {
+      continue;
     }
-  } catch (const Unrecorded&) {
-    return FoundModule{FoundModule::Kind::opaque};
+    const DirectoryEntry* entry = entries ? entry_named(*entries, name) : nullptr;
+    const std::string path = entry != nullptr ? fs::join_path(folder, name) : "";
+    const bool is_folder =
+        entry != nullptr && (entry->type == FileType::directory ||
+                             (entry->type == FileType::symlink && view_.is_directory(path)));
+    if (std::optional<FoundModule> package = is_folder ? find_file(path, "__init__") : std::nullopt) {
+      package->folders = {path};
+      return package;
+    }
+    if (std::optional<FoundModule> module = find_file(folder, name)) {
+      return module;
+    }
+    if (is_folder) {
+      portions.folders.push_back(path);
+    }
   }
   return portions.folders.empty() ? std::nullopt : std::optional(portions);
 }
@@ -197,7 +197,7 @@ std::set<std::string> Modules::names_in(const std::vector<std::string>& folders)
       const std::string name = entry.name.substr(0, entry.name.find('.'));
       const bool is_module = entry.name.ends_with(".py") || entry.name.ends_with(".so") ||
                              (entry.type == FileType::directory && name == entry.name);
-      if (is_module && !name.empty() && std::ranges::all_of(name, is_identifier_character)) {
+      if (is_module && is_identifier(name)) {
         names.insert(name);
       }
     }
@@ -237,32 +237,32 @@ std::string Modules::lost_file(const std::vector<std::string>& folders, const st
 
 Source Modules::read_source(const std::string& path, bool as_outline) const {
   Source source{path};
-  try {
-    IoResult<std::string> text = read_code(view_, path);
-    if (!text) {
-      source.problem = describe(text.error());
-      return source;
-    }
-    if (text->starts_with(kBrokenSourceMark)) {
-      source.problem = text->substr(kBrokenSourceMark.size());
-      return source;
-    }
-    if (coverage_ != nullptr) {
-      const auto is_line_end = [](char c) { return c == '\n' || c == '\r'; };
-      source.lines_run =
-          &coverage_->lines_of(view_.resolve(path)->status.id, std::ranges::count_if(*text, is_line_end) + 1);
-    }
-    source.mentions_loading = !is_in_standard_library(path) && holds_in_code(*text, mentions_loading);
-    if (path.ends_with(".pyx")) {
-      text = outline_of(*std::move(text), ImportLines::unconditional);
-    } else if (as_outline && !holds_in_code(*text, computes_imports)) {
-      text = outline_of(*std::move(text), ImportLines::possible);
-    }
-    source.tree = std::make_unique<Tree>(*std::move(text));
-    source.problem = source.tree->error();
-  } catch (const Unrecorded&) {
+  IoResult<std::string> text = std::string();
+  if (!as_far_as_recorded([&] { text = read_code(view_, path); })) {
     source.is_unrecorded = true;
+    return source;
   }
+  if (!text) {
+    source.problem = describe(text.error());
+    return source;
+  }
+  if (text->starts_with(kBrokenSourceMark)) {
+    source.problem = text->substr(kBrokenSourceMark.size());
+    return source;
+  }
+  if (coverage_ != nullptr) {
+    const auto is_line_end = [](char c) { return c == '\n' || c == '\r'; };
+    source.lines_run =
+        &coverage_->lines_of(view_.resolve(path)->status.id, std::ranges::count_if(*text, is_line_end) + 1);
+  }
+  source.mentions_loading = !is_in_standard_library(path) && holds_in_code(*text, mentions_loading);
+  if (path.ends_with(".pyx")) {
+    text = outline_of(*std::move(text), ImportLines::unconditional);
+  } else if (as_outline && !holds_in_code(*text, computes_imports)) {
+    text = outline_of(*std::move(text), ImportLines::possible);
+  }
+  source.tree = std::make_unique<Tree>(*std::move(text));
+  source.problem = source.tree->error();
   return source;
 }
 
@@ -311,14 +311,11 @@ const std::optional<EmbeddedImports>& Modules::imports_of_extension(const std::s
   if (can_borrow(path)) {
     return earlier_->imports_of_extension(path, module);
   }
-  return embedded_.get(path, [&]() -> std::optional<EmbeddedImports> {
-    try {
-      const auto file = view_.open(path);
-      return file ? read_embedded_imports(**file, module) : std::nullopt;
-    } catch (const Unrecorded&) {
-      return std::nullopt;
-    }
-  });
+  const auto read = [&] {
+    const auto file = view_.open(path);
+    return file ? read_embedded_imports(**file, module) : std::nullopt;
+  };
+  return embedded_.get(path, [&] { return if_recorded(read, std::optional<EmbeddedImports>()); });
 }
 
 std::vector<std::string> Modules::files_that_mention(const std::string& folder, std::string_view word) const {

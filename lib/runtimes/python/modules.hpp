@@ -95,6 +95,7 @@ class Modules {
   const std::optional<std::vector<DirectoryEntry>>& listing(const std::string& folder) const;
   bool can_borrow(const std::string& path) const;
   Source read_source(const std::string& path, bool as_outline) const;
+  std::optional<FoundModule> search(const std::vector<std::string>& folders, const std::string& name) const;
   std::optional<FoundModule> find_file(const std::string& folder, const std::string& stem) const;
 
   const fs::View& view_;

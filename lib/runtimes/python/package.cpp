@@ -7,15 +7,11 @@
 
 #include "fs/path.hpp"
 #include "fs/walk.hpp"
-#include "python/recorded.hpp"
+#include "support/failure.hpp"
 #include "support/text.hpp"
 
 namespace elfcheck::python {
 namespace {
-
-bool is_identifier(std::string_view name) {
-  return !name.empty() && std::all_of(name.begin(), name.end(), is_identifier_character);
-}
 
 std::string_view stem_of(std::string_view file_name) { return file_name.substr(0, file_name.find('.')); }
 
@@ -98,9 +94,10 @@ std::vector<TopLevel> list_top_level(const fs::View& view, const Environment& en
       return !may_be_source_tree || any_glob_matches(library_folders, fs::name_of(path)) ||
              view.exists(path + "/__init__.py") ||
              if_recorded(
-                 packages.assumptions, "the namespace packages in " + site + ", which were not checked", [&] {
+                 [&] {
                    return view.list(path) && (has_installs || is_imported_from_tree(view, environment, path));
-                 });
+                 },
+                 false);
     };
     for (const DirectoryEntry& entry : *listing) {
       const std::string path = fs::join_path(site, entry.name);
@@ -196,11 +193,7 @@ bool has_twin(const fs::View& view, const Environment& environment, const std::s
   const std::string stem = fs::join_path(folder, stem_of(fs::name_of(path)));
   // Only whether the name is there: a snapshot that has the folder's listing always knows that.
   const auto is_there = [&](const std::string& suffix) {
-    try {
-      return static_cast<bool>(view.resolve_link(stem + suffix));
-    } catch (const Unrecorded&) {
-      return true;
-    }
+    return if_recorded([&] { return static_cast<bool>(view.resolve_link(stem + suffix)); }, true);
   };
   const auto first = environment.extension_suffixes.begin();
   return std::any_of(first, first + static_cast<std::ptrdiff_t>(count), is_there) ||
@@ -263,6 +256,12 @@ void keep_visible(const fs::View& view, const Environment& environment,
 
 }  // namespace
 
+bool is_identifier(std::string_view name) {
+  return !name.empty() && std::ranges::all_of(name, [](char c) {
+    return is_identifier_character(c) || static_cast<unsigned char>(c) >= 0x80;
+  });
+}
+
 std::string_view extension_module_name(std::string_view file_name, const Environment& environment) {
   const std::string_view name = stem_of(file_name);
   return is_identifier(name) && suffix_rank(file_name, environment) < environment.extension_suffixes.size()
@@ -295,7 +294,7 @@ Packages find_packages(const fs::View& view, const elf::Store& store, const Envi
                        const std::vector<std::string>& library_folders, const Control& control) {
   Packages packages{.unreadable = environment.unreadable};
   std::vector<TopLevel> entries = list_top_level(view, environment, library_folders, packages);
-  if_recorded(packages.assumptions, "the files of the editable installs, which were not checked", [&] {
+  as_far_as_recorded([&] {
     std::vector<TopLevel> with_editable = entries;
     add_editable(view, environment, with_editable);
     entries = std::move(with_editable);

@@ -37,7 +37,6 @@ struct Packages {
   /// Every file with a library's name beneath the site folders.
   std::vector<std::string> libraries;
   std::vector<installed::Defect> unreadable;
-  std::vector<std::string> assumptions;
 
   const Package* find(std::string_view name) const;
 };
@@ -45,6 +44,9 @@ struct Packages {
 /// In a source tree only packages are searched, and folders that match `library_folders`.
 Packages find_packages(const fs::View& view, const elf::Store& store, const Environment& environment,
                        const std::vector<std::string>& library_folders, const Control& control);
+
+/// Python also allows letters beyond ASCII, which are not told from other such characters here.
+bool is_identifier(std::string_view name);
 
 /// The module that this Python imports from a file of this name; empty if it would not.
 std::string_view extension_module_name(std::string_view file_name, const Environment& environment);

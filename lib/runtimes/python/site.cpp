@@ -7,7 +7,7 @@
 
 #include "fs/excerpt.hpp"
 #include "fs/path.hpp"
-#include "python/recorded.hpp"
+#include "support/failure.hpp"
 
 namespace elfcheck::python {
 namespace {
@@ -73,8 +73,7 @@ void SiteBuilder::add_site(const std::string& folder) {
     const std::string file = fs::join_path(folder, entry.name);
     if (entry.name.ends_with(".start") && !entry.name.starts_with('.') &&
         environment_.python >= Release("3.15")) {
-      if_recorded(environment_.assumptions, file + ", which was taken to add nothing",
-                  [&] { read_entry_points(file); });
+      as_far_as_recorded([&] { read_entry_points(file); });
     }
     if (!entry.name.ends_with(".pth")) {
       continue;
@@ -83,7 +82,7 @@ void SiteBuilder::add_site(const std::string& folder) {
       read_pth(folder, file);
       continue;
     }
-    if_recorded(environment_.assumptions, file + ", which was taken to add nothing", [&] {
+    as_far_as_recorded([&] {
       if (reads_hidden_files()) {
         read_pth(folder, file);
       }
@@ -101,7 +100,7 @@ void SiteBuilder::add_prefix(const std::string& prefix) {
         fmt::format("lib/python{}/dist-packages", environment_.python[0]),
         "lib/" + python + "/dist-packages"}) {
     const std::string folder = fs::join_path(prefix, relative);
-    if_recorded(environment_.assumptions, folder + ", which was taken to be absent", [&] {
+    as_far_as_recorded([&] {
       const auto entries = view_.list(folder);
       const bool is_closed = !entries && entries.error() == std::errc::permission_denied;
       // A venv's lib64 is a link to lib, which is the name that people know.
@@ -118,7 +117,7 @@ void SiteBuilder::add_prefix(const std::string& prefix) {
   }
   // Red Hat's system Python installs under /usr/local without looking like Debian's.
   const std::string local = "/usr/local/lib/" + python + "/site-packages";
-  if_recorded(environment_.assumptions, local + ", which was taken to be absent", [&] {
+  as_far_as_recorded([&] {
     if (prefix == "/usr" && view_.is_directory("/usr/lib64/" + python)) {
       add_site(local);
     }
@@ -186,7 +185,7 @@ void SiteBuilder::read_pth(const std::string& folder, const std::string& file) {
       environment_.start_up_code.push_back({file, std::string(line)});
     } else if (!line.empty()) {
       const std::string path = fs::join_path(folder, line.substr(0, line.find_last_not_of(" \t") + 1));
-      if_recorded(environment_.assumptions, path + ", which was taken to be absent", [&] {
+      as_far_as_recorded([&] {
         if (view_.exists(path)) {
           add_entry(path);
           add_plain(path);

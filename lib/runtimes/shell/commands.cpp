@@ -84,7 +84,9 @@ Shell::Truth Shell::test(std::span<const std::string> words, bool is_extended) c
         may_have_changed_files_ ||
         std::ranges::any_of(std::array{"/proc", "/dev", "/sys", "/run"},
                             [&](const char* folder) { return fs::is_within(path, folder); });
-    holds = !*holds && may_appear ? std::nullopt : holds;
+    if (!*holds && may_appear && !words[1].empty()) {
+      holds.reset();
+    }
   }
   return !holds ? Truth::unknown : *holds ? Truth::yes : Truth::no;
 }
@@ -104,7 +106,9 @@ void Shell::start(Words words, bool is_exec, bool has_arguments) {
   const std::string name(fs::name_of(words[0]));
   std::size_t size = 0;
   std::ranges::for_each(values_, [&](const auto& each) { size += each.first.size() + each.second.size(); });
-  if (commands_.size() < kMaxCommands && spend(size)) {
+  if (commands_.size() == kMaxCommands) {
+    give_up(gaps::Reason::script_limit);
+  } else if (spend(size)) {
     commands_.push_back({std::move(words), context(), is_exec && subshells_ == 0, has_arguments, is_certain,
                          may_have_changed_files_});
   }
@@ -182,7 +186,9 @@ std::optional<Shell::Truth> Shell::run_builtin(const Words& words, bool has_argu
       values_["CONDA_EXE"] = prefix + "/bin/conda";
       activate_conda(rest.size() > 1 ? rest.back() : prefix);
     } else {
-      has_gaps_ = has_gaps_ || !view_.exists(path);
+      if (!view_.exists(path)) {
+        give_up(gaps::Reason::unfollowed_command);
+      }
       source(path);
     }
   } else if (name == "exec" && !rest.empty()) {
@@ -190,14 +196,20 @@ std::optional<Shell::Truth> Shell::run_builtin(const Words& words, bool has_argu
     start(std::move(rest), true, has_arguments);
   } else if (name == "eval") {
     const std::string script = join(rest, " ");
-    run(is_known(script) ? script : "");
-    has_gaps_ = has_gaps_ || !is_known(script);
+    if (is_known(script)) {
+      run(script);
+    } else {
+      give_up(gaps::Reason::unfollowed_command);
+    }
   } else if (name == "cd" && doubts_ == 0 && !rest.empty() && is_known(rest.back())) {
     directory_ = view_.tidy(path_of(rest.back()));
   } else if (name == "set" && !rest.empty() &&
              (rest[0] == "--" || !(rest[0].starts_with('-') || rest[0].starts_with('+')))) {
-    has_gaps_ = has_gaps_ || doubts_ > 0;
-    arguments_ = doubts_ > 0 ? arguments_ : Words(rest.begin() + (rest[0] == "--" ? 1 : 0), rest.end());
+    if (doubts_ > 0) {
+      give_up(gaps::Reason::unfollowed_command);
+    } else {
+      arguments_ = Words(rest.begin() + (rest[0] == "--" ? 1 : 0), rest.end());
+    }
   } else if (name == "shift" && doubts_ == 0) {
     const long count = rest.empty() ? 1 : number_in(rest[0]).value_or(0);
     arguments_.erase(arguments_.begin(),

@@ -39,7 +39,7 @@ void Shell::activate_conda(const std::string& environment) {
     return !folder.empty() && view_.is_directory(folder + "/conda-meta");
   });
   if (found == candidates.end()) {
-    has_gaps_ = true;
+    give_up(gaps::Reason::unfollowed_command);
     return;
   }
   const std::string prefix = view_.tidy(*found);

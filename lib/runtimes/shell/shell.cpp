@@ -38,8 +38,21 @@ Shell::Shell(const fs::View& view, const Context& context, std::string name, Wor
 bool Shell::spend(std::size_t bytes) {
   spent_ += bytes + kStepCost;
   const bool is_allowed = spent_ < kMaxWork && depth_ < kMaxDepth;
-  has_gaps_ = has_gaps_ || !is_allowed;
+  if (!is_allowed) {
+    give_up(gaps::Reason::script_limit);
+  }
   return is_allowed;
+}
+
+void Shell::give_up(gaps::Reason reason) {
+  // After a limit nothing more is followed, so only the first place tells anything.
+  const bool is_past_limit = std::ranges::any_of(gaps_, &gaps::Gap::cuts_short);
+  if (is_past_limit) {
+    return;
+  }
+  add_once(
+      gaps_,
+      gaps::Gap{.reason = reason, .file = script_path_, .cuts_short = reason == gaps::Reason::script_limit});
 }
 
 bool Shell::spend_on_variables() {
@@ -53,21 +66,30 @@ std::string Shell::path_of(const std::string& name) const { return fs::join_path
 
 void Shell::run(std::string_view script) {
   const std::optional<Node> all = spend(script.size() * 8) ? parse(script) : std::nullopt;
-  has_gaps_ = has_gaps_ || !all;
   if (all) {
     run(*all);
+  } else {
+    give_up(gaps::Reason::unreadable_script);
   }
 }
 
 void Shell::source(const std::string& path) {
   const auto text = view_.read(path_of(path), kMaxFileSize);
-  has_gaps_ = has_gaps_ || !is_known(path) || (!text && view_.exists(path_of(path)));
+  if (!is_known(path)) {
+    give_up(gaps::Reason::unfollowed_command);
+    return;
+  }
+  const std::string outer_path = std::exchange(script_path_, view_.tidy(path_of(path)));
+  if (!text && view_.exists(path_of(path))) {
+    give_up(gaps::Reason::unreadable_script);
+  }
   const std::string outer = std::exchange(file_, path);
   const bool may_have_returned = may_have_returned_;
   run(text ? *text : "");
   flow_ = flow_ == Flow::returned ? Flow::goes_on : flow_;
   may_have_returned_ = may_have_returned;
   file_ = outer;
+  script_path_ = outer_path;
 }
 
 Shell::Truth Shell::call(const Node& body, const Words& arguments) {

@@ -7,6 +7,7 @@
 
 #include "fs/view.hpp"
 #include "shell/syntax.hpp"
+#include "support/gap.hpp"
 #include "support/variables.hpp"
 
 namespace elfcheck::shell {
@@ -50,8 +51,8 @@ class Shell {
   Context context() const;
   /// The programs that it starts, in order.
   const std::vector<Command>& commands() const { return commands_; }
-  /// A file could not be read or understood, or a limit was reached.
-  bool has_gaps() const { return has_gaps_; }
+  /// Where a file could not be read or understood, or a limit was reached.
+  const std::vector<gaps::Gap>& gaps() const { return gaps_; }
 
  private:
   /// Ordered, so that AND is the least and OR the greatest.
@@ -100,6 +101,8 @@ class Shell {
 
   std::string path_of(const std::string& name) const;
   bool spend(std::size_t bytes);
+  /// In the file that is being run.
+  void give_up(gaps::Reason reason);
 
   const fs::View& view_;
   Variables values_;
@@ -108,6 +111,8 @@ class Shell {
   unsigned user_;
   std::string name_;
   std::string file_;
+  /// Absolute. Empty outside any file, as for `sh -c`.
+  std::string script_path_;
   Words arguments_;
   std::map<std::string, std::shared_ptr<const Node>> functions_;
   std::vector<Command> commands_;
@@ -121,7 +126,7 @@ class Shell {
   std::size_t spent_ = 0;
   bool may_have_returned_ = false;
   bool may_have_changed_files_ = false;
-  bool has_gaps_ = false;
+  std::vector<gaps::Gap> gaps_;
 };
 
 }  // namespace elfcheck::shell

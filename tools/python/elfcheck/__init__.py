@@ -83,7 +83,8 @@ def check(
         arguments += ["--", *paths]
 
     done = subprocess.run([os.fspath(program()), *arguments], capture_output=True, check=False)
-    if done.returncode != 0:
+    # A scenario that was cut short gives status 2 with a report, whose verdict says so.
+    if done.returncode != 0 and not (done.returncode == 2 and done.stdout):
         message = done.stderr.decode(errors="replace").strip()
         raise Error(message or f"elfcheck ended with status {done.returncode}")
     return shown(json.loads(done.stdout))

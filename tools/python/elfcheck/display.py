@@ -66,7 +66,7 @@ class _Shown(Dict[str, Any]):
             *(_table(each["columns"], each["rows"]) for each in report.get("tables", [])),
             _table(["remarks"], [[remark] for remark in report["remarks"]]),
         ]
-        return ("".join(tables) or "<p>No problems.</p>") + _table(
+        return ("".join(tables) or "<p>No failure found.</p>") + _table(
             ["assumed"], [[each] for each in report["assumptions"]]
         )
 

@@ -205,10 +205,24 @@ class Binding(TypedDict):
     weak: bool
 
 
+class _Gap(TypedDict):
+    reason: str
+    scenario: str
+    cut_short: bool
+    message: str
+
+
+class Gap(_Gap, total=False):
+    file: str
+    line: int
+
+
 class _Report(TypedDict):
     schema: int
     command: str
+    verdict: Literal["passes", "incomplete", "fails"]
     assumptions: list[str]
+    gaps: list[Gap]
     scenarios: list[Scenario]
     findings: list[Finding]
     remarks: list[str]

@@ -3,6 +3,7 @@
 
 #include "fs/path.hpp"
 #include "report/wording/findings.hpp"
+#include "report/wording/gaps.hpp"
 
 namespace elfcheck::report {
 namespace {
@@ -52,6 +53,16 @@ void word_dead_scripts(const facts::DeadScripts& scripts, Finding& finding) {
 void word_file_fault(const Facts& facts, const Fault& fault, Finding& finding) {
   if (const auto* scripts = std::get_if<facts::DeadScripts>(&fault.details)) {
     word_dead_scripts(*scripts, finding);
+    return;
+  }
+  if (const auto* cut = std::get_if<rules::CutShort>(&fault.details)) {
+    finding.message = describe_gap(cut->gap);
+    finding.evidence.emplace_back("The scenario was cut short there, so it may still fail.");
+    finding.leaves_question_open = cut->is_asked_for;
+    if (cut->gap.line != 0) {
+      finding.source_file = cut->gap.file;
+      finding.source_line = cut->gap.line;
+    }
     return;
   }
   if (const auto* unusable = std::get_if<facts::Unusable>(&fault.details)) {

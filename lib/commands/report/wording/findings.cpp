@@ -5,13 +5,14 @@
 #include <array>
 
 #include "facts/places.hpp"
+#include "report/wording/gaps.hpp"
 #include "report/wording/runs.hpp"
 
 namespace elfcheck::report {
 
 Finding finding_of(const Facts& facts, const Fault& fault) {
   Finding finding{.code = std::string(row_of(fault.public_code()).name),
-                  .severity = fault.severity,
+                  .severity = fault.severity(),
                   .scenario = fault.scenario,
                   .object = fault.object,
                   .library = fault.library,
@@ -71,6 +72,7 @@ std::vector<Finding> findings_of(const Facts& facts, const causes::Causes& cause
     for (const causes::Clue& clue : cause.clues) {
       finding.evidence.push_back(evidence_of(facts, fault, clue));
     }
+    std::ranges::move(describe_doubts(fault.evidence), std::back_inserter(finding.evidence));
     if (findings.size() <= fixes.by_cause.size()) {
       writer.add_fixes(cause, fixes.by_cause[findings.size() - 1], fixes.remedies[findings.size() - 1],
                        finding);

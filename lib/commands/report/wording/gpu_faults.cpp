@@ -122,8 +122,8 @@ bool word_gpu_fault(const Facts& facts, const Fault& fault, Finding& finding) {
   if (fault.code == Code::no_kernel_image) {
     finding.message = fmt::format("{} {} no code that {} can run", files_of(*trouble),
                                   trouble->paths.size() == 1 ? "has" : "have", labels_of(trouble->gpus));
-    finding.when = fault.severity == Severity::error ? "at the first kernel launch"
-                                                     : "when one of its kernels is launched";
+    finding.when = fault.severity() == Severity::error ? "at the first kernel launch"
+                                                       : "when one of its kernels is launched";
     finding.program_message = "no kernel image is available for execution on the device";
     list_files(facts, *trouble, "no code", finding);
     add_what_would_serve(facts, fault, *trouble, finding);

@@ -118,6 +118,8 @@ void word_load_fault(const Facts& /*facts*/, const Fault& fault, Finding& findin
       load->event == nullptr ? "when the function is first called" : to_words(load->event->step.when);
   if (load->event == nullptr) {
     finding.message += ". It loads, and fails when it calls one";
+  } else if (load->event->is_assumed_preloaded) {
+    finding.message += ", unless other code opens it first";
   } else if (fault.shown_as == Code::optional_module) {
     finding.message = "An optional module cannot load: " + finding.message;
   } else if (load->event->is_possible_call) {

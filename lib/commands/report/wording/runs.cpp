@@ -149,21 +149,11 @@ std::vector<std::string> assumptions_of(const Facts& facts, const Run& run) {
               : ""));
     }
   }
-  if (run.plan.role == Role::plug_in || run.plan.role == Role::system_library) {
-    assumptions.emplace_back(
-        "A library that is checked on its own is assumed to get its unversioned symbols, and a plug-in the "
-        "libraries "
-        "that lie elsewhere on the target, from the program that loads it.");
-  }
   if (run.plan.kind == simulate::Plan::Kind::package && !facts.options.all) {
     assumptions.emplace_back(
-        "Libraries that a package opens after its import are checked only where a recipe or its machine code "
-        "names them. --all checks each on its own.");
-  }
-  if (run.plan.kind == simulate::Plan::Kind::framework) {
-    assumptions.emplace_back(
-        "After a framework's first extension module, only its source that loads libraries was followed. "
-        "--import follows all of it.");
+        "Libraries that a package opens after its import were checked only where a recipe or its machine "
+        "code "
+        "names them. --all checks every library.");
   }
   if (run.plan.kind == simulate::Plan::Kind::requested_imports) {
     assumptions.emplace_back(

@@ -49,7 +49,11 @@ void unpack_zlib(std::string_view packed, std::string& text, Effort& effort) {
     status = inflate(&stream, Z_NO_FLUSH);
   }
   effort.spend(stream.total_in + text.size());
-  text.resize(status == Z_STREAM_END ? stream.total_out : 0);
+  if (status == Z_STREAM_END) {
+    text.resize(stream.total_out);
+  } else {
+    text.clear();
+  }
   inflateEnd(&stream);
 }
 

@@ -27,7 +27,7 @@ class Optimist final : public Host {
   }
   Answer begin_package(const std::string& /*name*/, const Site& /*site*/) override { return {}; }
   Answer end_package(const std::string& /*name*/, const Site& /*site*/) override { return {}; }
-  void assume(std::string /*sentence*/, bool /*may_load*/) override {}
+  void give_up(gaps::Gap /*gap*/) override {}
 
  private:
   Host& real_;
@@ -61,10 +61,10 @@ Moment Interpreter::outermost_call_of(const Frame* frame) {
 
 /// A line that is reached even if every load works owes nothing to a load. It comes of our own mistake.
 bool Interpreter::is_reached_anyway(const Frame& raising) {
-  if (!counterpart_) {
+  if (!optimistic_run_) {
     optimist_ = std::make_unique<Optimist>(host_);
-    counterpart_ = std::make_unique<Interpreter>(modules_, *optimist_, only_package_);
-    counterpart_->is_counterpart_ = true;
+    optimistic_run_ = std::make_unique<Interpreter>(modules_, *optimist_, only_package_);
+    optimistic_run_->is_optimistic_ = true;
   }
   std::vector<std::string> running;
   for (const Frame* frame = frame_; frame != nullptr; frame = frame->caller) {
@@ -72,8 +72,9 @@ bool Interpreter::is_reached_anyway(const Frame& raising) {
       running.emplace(running.begin(), frame->locals->name);
     }
   }
-  std::ranges::for_each(running, [&](const std::string& module) { counterpart_->import_if_there(module); });
-  return counterpart_->raising_lines_.contains({raising.unit->source, raising.line});
+  std::ranges::for_each(running,
+                        [&](const std::string& module) { optimistic_run_->import_if_there(module); });
+  return optimistic_run_->raising_lines_.contains({raising.unit->source, raising.line});
 }
 
 // A package that tries several libraries raises its own exception later, with no link to theirs. So the
@@ -84,10 +85,10 @@ std::vector<FailureId> Interpreter::likely_causes(bool is_explicit) {
   // What a model raises, it raises for the code that called it.
   for (; frame->unit->origin == Unit::Origin::model && frame->caller != nullptr; frame = frame->caller) {
   }
-  if (is_counterpart_ && doubt_since_ == 0) {
+  if (is_optimistic_ && doubt_since_ == 0) {
     raising_lines_.emplace(frame->unit->source, frame->line);
   }
-  if (frame->unit->origin != Unit::Origin::package || is_counterpart_) {
+  if (frame->unit->origin != Unit::Origin::package || is_optimistic_) {
     return causes;
   }
   const std::string_view package = current_package();

@@ -60,7 +60,7 @@ Value has_attribute(Interpreter& python, const Arguments& arguments) {
 Value set_attribute(Interpreter& python, const Arguments& arguments) {
   if (const std::optional<std::string_view> name = text_of(arguments[1])) {
     python.set_attribute(arguments[0], *name, arguments[2]);
-  } else if (Space* owner = as<Space>(arguments[0])) {
+  } else if (Namespace* owner = as<Namespace>(arguments[0])) {
     owner->is_open = true;
   }
   return python.none();

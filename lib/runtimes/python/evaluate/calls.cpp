@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "python/evaluate/interpreter.hpp"
+#include "python/syntax/prose.hpp"
 #include "support/failure.hpp"
 
 namespace elfcheck::python {
@@ -9,12 +10,20 @@ namespace {
 
 // How many steps a function may take, over all its calls, without loading or importing anything. Most calls
 // at import fill tables, thousands of times over, and following them all would take as long as Python does.
-constexpr std::uint64_t kPatience = 250;
-constexpr std::uint64_t kPatienceNearLoads = 30'000;
+constexpr std::uint64_t kIdleStepBudget = 250;
+constexpr std::uint64_t kIdleStepBudgetNearLoads = 30'000;
 constexpr std::size_t kMaxRecursion = 12;
 constexpr std::size_t kMaxRecursionInDoubt = 3;
 
 const Node* parameters_of(const Function& function) { return (*function.definition)[0]; }
+
+bool has_import(const Node& definition) {
+  const auto imports = [](std::string_view code) {
+    return contains(code, "import ") || contains(code, "import_module");
+  };
+  return definition.kind == Syntax::function && imports(definition[1]->text) &&
+         imports(syntax::without_prose(std::string(definition[1]->text)));
+}
 
 }  // namespace
 
@@ -84,7 +93,7 @@ Arguments Interpreter::evaluate_arguments(const Node& call, std::size_t first) {
 }
 
 void Interpreter::bind_parameters(const Function& function, const Arguments& arguments) {
-  Space& locals = *frame_->locals;
+  Namespace& locals = *frame_->locals;
   std::vector<std::pair<std::string_view, Value>> keywords = arguments.keywords;
   std::size_t next = 0;
   spend(parameters_of(function)->children.size() * (1 + keywords.size() / 8));
@@ -139,12 +148,15 @@ bool Interpreter::is_worth_following(const Function& function) {
   const bool is_near_loads = function.unit->source->mentions_loading ||
                              (frame_->unit->source != nullptr && frame_->unit->source->mentions_loading);
   if (!recurses && !is_idle_too_long() &&
-      idle_steps_[function.definition] <= (is_near_loads ? kPatienceNearLoads : kPatience)) {
+      idle_steps_[function.definition] <= (is_near_loads ? kIdleStepBudgetNearLoads : kIdleStepBudget)) {
     return true;
   }
   if ((recurses || is_idle_too_long()) && function.unit->source->mentions_loading &&
       mentions_loading((*function.definition)[1]->text)) {
-    note_unknown("calls a function that may open libraries, after too many steps to follow it", true);
+    give_up(gaps::Reason::unfollowed_call);
+  } else if (only_package_.empty() && function.unit->origin == Unit::Origin::package &&
+             unfollowed_.insert(function.definition).second && has_import(*function.definition)) {
+    host_.give_up({gaps::Reason::unfollowed_import, function.unit->source->path, function.definition->line});
   }
   return false;
 }
@@ -157,7 +169,7 @@ Value Interpreter::call_function(Function& function, const Arguments& arguments,
                       : is_lambda                   ? definition[1]
                                                     : function.unit->source->tree->block_of(*definition[1]);
   if (block == nullptr || (function.use == Function::Use::context_manager && on_yield == nullptr)) {
-    if (Space* self = as<Space>(arguments[0]); self != nullptr) {
+    if (Namespace* self = as<Namespace>(arguments[0]); self != nullptr) {
       self->is_open = true;
     }
     return call(nullptr, arguments);
@@ -200,17 +212,15 @@ Value Interpreter::call(Value callee, Arguments arguments) {
     return call_function(*function, arguments, nullptr);
   }
   if (const Native* native = as<Native>(callee)) {
-    try {
-      const Moment before = now_;
-      Value result = native->code(*this, arguments);
-      return std::ranges::any_of(arguments.positional, is_concealed) ? conceal(result, before) : result;
-    } catch (const Unrecorded&) {
-      note_unrecorded();
-      return nullptr;
+    const Moment before = now_;
+    Value result = nullptr;
+    if (!as_far_as_recorded([&] { result = native->code(*this, arguments); })) {
+      host_.give_up({gaps::Reason::unrecorded_source});
     }
+    return std::ranges::any_of(arguments.positional, is_concealed) ? conceal(result, before) : result;
   }
   if (is(callee, Kind::class_)) {
-    return instantiate(*as<Space>(callee), std::move(arguments));
+    return instantiate(*as<Namespace>(callee), std::move(arguments));
   }
   if (Value method = special_method(callee, "__call__")) {
     return call(method, std::move(arguments));

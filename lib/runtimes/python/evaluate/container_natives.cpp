@@ -210,7 +210,7 @@ Value copy_dict(Interpreter& python, const Arguments& arguments) {
   if (view == nullptr) {
     return make_dict(python, arguments);
   }
-  Space* twin = python.space(Kind::locals, {}, view->space->outer);
+  Namespace* twin = python.space(Kind::locals, {}, view->space->outer);
   twin->is_open = view->space->is_open;
   for (const Bindings::Entry& entry : view->space->names.entries()) {
     twin->names.set(entry.name, entry.is_bound ? std::optional(entry.value) : std::nullopt);

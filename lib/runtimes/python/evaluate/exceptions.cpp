@@ -18,7 +18,7 @@ void Interpreter::raise(Value exception, std::vector<FailureId> causes) {
 }
 
 Value Interpreter::new_exception(std::string_view type, std::string_view message) {
-  Space* exception = space(Kind::instance, {}, as<Space>(builtin(type)));
+  Namespace* exception = space(Kind::instance, {}, as<Namespace>(builtin(type)));
   exception->is_open = true;
   Value said = text(message, Kind::string, message.empty());
   exception->names.set("args", sequence(Kind::tuple, {said}));
@@ -280,7 +280,7 @@ void Interpreter::execute_with(const Node& statement, std::size_t item) {
 }
 
 std::string Interpreter::describe_exception(Value exception) {
-  const Space* type = as<Space>(type_of(exception));
+  const Namespace* type = as<Namespace>(type_of(exception));
   if (type == nullptr) {
     return {};
   }

@@ -23,7 +23,7 @@ std::optional<std::int64_t> integer_in(std::string_view literal) {
 }  // namespace
 
 Value Interpreter::look_up(std::string_view name) {
-  for (const Space* scope = frame_->locals; scope != nullptr; scope = scope->outer) {
+  for (const Namespace* scope = frame_->locals; scope != nullptr; scope = scope->outer) {
     // The names of a class are not in scope in its methods.
     if (const Value* value =
             scope->kind == Kind::class_ && scope != frame_->locals ? nullptr : scope->names.find(name)) {
@@ -150,7 +150,7 @@ void Interpreter::run_clauses(const Node& expression, std::size_t clause, const 
 }
 
 Value Interpreter::evaluate_comprehension(const Node& expression) {
-  Space* const around = frame_->locals;
+  Namespace* const around = frame_->locals;
   const Scoped locals(frame_->locals, space(Kind::locals, {}, around));
   if (around->kind == Kind::class_) {
     for (const Bindings::Entry& entry : around->names.entries()) {
@@ -188,7 +188,8 @@ Value Interpreter::evaluate_subscript(const Node& expression) {
   Value container = evaluate(expression[0]);
   // A subscripted class is mostly an annotation, whose arguments load nothing.
   if (is(container, Kind::class_) || is(container, Kind::native) || is(container, Kind::something)) {
-    return is(container, Kind::class_) && as<Space>(container)->bases->items.empty() ? container : nullptr;
+    return is(container, Kind::class_) && as<Namespace>(container)->bases->items.empty() ? container
+                                                                                         : nullptr;
   }
   if (const Node& index = *expression[1]; index.kind == Syntax::slice) {
     Values bounds;
@@ -235,7 +236,7 @@ Value Interpreter::evaluate(const Node* expression) {
       frame_->line = node.line;
       if (callee == nullptr && is_alive_ && node[0]->kind == Syntax::attribute &&
           (node[0]->text == "load_library" || node[0]->text == "dlopen" || node[0]->text == "LoadLibrary")) {
-        note_unknown("opens a library in a way that could not be followed", true);
+        give_up(gaps::Reason::computed_library);
       }
       return call(callee, std::move(arguments));
     }

@@ -21,7 +21,7 @@ void Interpreter::check_start_function(Handle library, std::string_view module) 
 }
 
 /// Wheels often keep the source that Cython or mypyc compiled, which tells more than constants can.
-bool Interpreter::follow_own_source(Space& module, const std::string& path) {
+bool Interpreter::follow_own_source(Namespace& module, const std::string& path) {
   const Source* source = modules_.source_beside(path);
   if (source == nullptr) {
     return false;
@@ -50,13 +50,14 @@ void Interpreter::follow_embedded_import(const EmbeddedImport& embedded) {
   }
 }
 
-void Interpreter::load_extension(Space& module, const std::string& path) {
+void Interpreter::load_extension(Namespace& module, const std::string& path) {
   module.is_open = true;
   const std::optional<std::int64_t> flags = integer_of(attribute(sys_, "_dlopen_flags"));
   if (!flags) {
-    note_unknown("imports an extension module with flags that could not be worked out", true);
+    give_up(gaps::Reason::computed_flags);
   }
-  Answer answer = host_.open({Load::Way::extension, path, flags.value_or(RTLD_LAZY | RTLD_GLOBAL)}, site());
+  Answer answer = host_.open(
+      {Load::Way::extension, path, flags.value_or(RTLD_LAZY | RTLD_GLOBAL), has_handlers()}, site());
   // Newer releases of mypyc reach a module of the same build without opening its file.
   answer.is_certain = answer.is_certain &&
                       (frame_->unit->source == nullptr || !made_by_mypyc_.contains(frame_->unit->globals));
@@ -77,9 +78,7 @@ void Interpreter::load_extension(Space& module, const std::string& path) {
   const std::optional<EmbeddedImports>& embedded =
       modules_.imports_of_extension(path, std::string(module.name));
   if (!embedded) {
-    host_.assume(
-        "Some extension modules could not be searched for the modules that they import while they start.",
-        false);
+    host_.give_up({gaps::Reason::unsearched_extension, path});
     return;
   }
   if (!embedded->modules.empty() && embedded->modules[0].name.ends_with("__mypyc")) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fs/view.hpp"
+#include "support/gap.hpp"
 
 namespace elfcheck::python {
 
@@ -28,6 +29,8 @@ struct Load {
   std::string name;
   /// As dlopen takes them.
   std::int64_t flags = 0;
+  /// A `try` or `with` around it may catch its failure.
+  bool is_guarded = false;
 };
 
 struct Answer {
@@ -58,8 +61,7 @@ class Host {
   virtual Answer begin_package(const std::string& name, const Site& site) = 0;
   virtual Answer end_package(const std::string& name, const Site& site) = 0;
 
-  /// `may_load` says that libraries may have been loaded unseen.
-  virtual void assume(std::string sentence, bool may_load) = 0;
+  virtual void give_up(gaps::Gap gap) = 0;
 };
 
 /// An exception that ends an import, and that loads are the cause of.

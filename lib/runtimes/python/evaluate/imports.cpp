@@ -31,20 +31,28 @@ std::string_view Interpreter::current_package() const {
   return {};
 }
 
-Space* Interpreter::current_globals() const {
+Namespace* Interpreter::current_globals() const {
   const Frame* frame = frame_;
   for (; frame->caller != nullptr && frame->unit->origin == Unit::Origin::model; frame = frame->caller) {
   }
   return frame->unit->globals;
 }
 
-void Interpreter::run_unit(Space& module, const Source& source, Unit::Origin origin) {
+/// A scenario is cut short only by a module that it is sure to import.
+void Interpreter::give_up_on_module(gaps::Reason reason, const std::string& file,
+                                    const std::string& problem) {
+  host_.give_up(
+      {.reason = reason, .file = file, .detail = problem, .cuts_short = doubts_ == 0 && !is_optional_});
+}
+
+void Interpreter::run_unit(Namespace& module, const Source& source, Unit::Origin origin) {
   const Node* block = source.tree ? source.tree->module() : nullptr;
   if (block == nullptr) {
     module.is_open = true;
-    if (origin == Unit::Origin::package) {
-      source.is_unrecorded ? note_unrecorded()
-                           : host_.assume(source.path + " was not followed: " + source.problem + ".", true);
+    if (origin == Unit::Origin::package && source.is_unrecorded) {
+      host_.give_up({gaps::Reason::unrecorded_source});
+    } else if (origin == Unit::Origin::package) {
+      give_up_on_module(gaps::Reason::unreadable_source, source.path, source.problem);
     }
     return;
   }
@@ -87,7 +95,7 @@ void Interpreter::run_unit(Space& module, const Source& source, Unit::Origin ori
       module.is_open || steps_ > kMaxSteps || origin != Unit::Origin::package || !only_package_.empty();
 }
 
-void Interpreter::run_text(const Source& source, Space& globals, Space& locals) {
+void Interpreter::run_text(const Source& source, Namespace& globals, Namespace& locals) {
   const Node* block = source.tree ? source.tree->module() : nullptr;
   locals.is_open = locals.is_open || block == nullptr;
   Frame frame{new (memory_.allocate(sizeof(Unit), alignof(Unit)))
@@ -97,7 +105,7 @@ void Interpreter::run_text(const Source& source, Space& globals, Space& locals) 
   execute(block);
 }
 
-void Interpreter::load_file(Space& module, const FoundModule& found) {
+void Interpreter::load_file(Namespace& module, const FoundModule& found) {
   const bool is_standard = modules_.is_in_standard_library(found.file);
   if (found.kind == FoundModule::Kind::extension) {
     load_extension(module, found.file);
@@ -109,15 +117,15 @@ void Interpreter::load_file(Space& module, const FoundModule& found) {
   } else if (found.kind == FoundModule::Kind::opaque) {
     module.is_open = true;
     if (!is_standard && found.file.ends_with(".pyc")) {
-      host_.assume(found.file + " has no source, so what it loads was not checked.", true);
+      give_up_on_module(gaps::Reason::no_source, found.file, {});
     } else if (!is_standard) {
-      note_unrecorded();
+      host_.give_up({gaps::Reason::unrecorded_source});
     }
   }
 }
 
-Space* Interpreter::new_module(const std::string& name, const FoundModule& found) {
-  Space* module = space(Kind::module, keep(name));
+Namespace* Interpreter::new_module(const std::string& name, const FoundModule& found) {
+  Namespace* module = space(Kind::module, keep(name));
   module->names.set("__name__", text(name));
   module->names.set("__package__", text(found.folders.empty() ? parent_of(name) : name));
   module->names.set("__file__", found.file.empty() ? none() : text(found.file));
@@ -129,7 +137,7 @@ Space* Interpreter::new_module(const std::string& name, const FoundModule& found
 }
 
 Value Interpreter::load(const std::string& name, const FoundModule& found) {
-  Space* module = new_module(name, found);
+  Namespace* module = new_module(name, found);
   imported_->names.set(module->name, module);
   note_success();
   if (!contains(name, ".") && only_package_.empty()) {
@@ -170,11 +178,11 @@ std::optional<Value> Interpreter::import_model(const std::string& name) {
   if (const Value* known = imported_->names.find(name)) {
     return *known;
   }
-  Space* module = new_module(name, real.value_or(FoundModule()));
+  Namespace* module = new_module(name, real.value_or(FoundModule()));
   imported_->names.set(module->name, module);
   untraced_.insert(name);
   run_unit(*module, *model, Unit::Origin::model);
-  if (Space* package = as<Space>(parent)) {
+  if (Namespace* package = as<Namespace>(parent)) {
     package->names.set(keep(leaf_of(name)), module);
   }
   return module;
@@ -225,7 +233,7 @@ std::optional<Value> Interpreter::ask_finders(const std::string& name, Value par
       return nullptr;
     }
     is_search_open_ = is_search_open_ || spec == nullptr;
-    const Space* type = is(finder, Kind::instance) ? as<Space>(finder)->outer : as<Space>(finder);
+    const Namespace* type = is(finder, Kind::instance) ? as<Namespace>(finder)->outer : as<Namespace>(finder);
     is_finder_unknown_ = is_finder_unknown_ || (spec == nullptr && type != nullptr && type->unit != nullptr &&
                                                 top_of(type->unit->globals->name) == top_of(name));
     if (spec != nullptr && spec != none()) {
@@ -281,6 +289,8 @@ std::optional<Value> Interpreter::try_import(const std::string& name) {
   const bool is_standard = is_standard_module(top_of(name));
   Value path = *parent == none() ? nullptr : find_attribute(*parent, "__path__").value_or(nullptr);
   if (is_skimming()) {
+    host_.give_up({.reason = gaps::Reason::rest_of_framework,
+                   .detail = std::string(top_of(frame_->unit->globals->name))});
     return nullptr;
   }
   if (for_model || (*parent != none() && path == nullptr) || is_beyond_quick_look(name)) {
@@ -305,7 +315,7 @@ std::optional<Value> Interpreter::try_import(const std::string& name) {
   } else if (!is_asking_finders_) {
     module = ask_finders(name, path);
   }
-  if (Space* package = as<Space>(*parent); package != nullptr && module && is_alive_) {
+  if (Namespace* package = as<Namespace>(*parent); package != nullptr && module && is_alive_) {
     package->names.set(keep(leaf_of(name)), module);
   }
   return module;
@@ -348,8 +358,7 @@ Value Interpreter::report_missing(const std::string& name, bool is_optional) {
         [&] { raise_it({}); }, [] {});
   } else if (!is_optional && is_sure && doubts_ == 0 && frame_->unit->origin == Unit::Origin::package &&
              only_package_.empty()) {
-    note_unknown("imports " + missing + ", which is not installed. It is assumed to come from elsewhere",
-                 false);
+    give_up(gaps::Reason::module_not_installed, missing);
   }
   return nullptr;
 }
@@ -399,7 +408,7 @@ void Interpreter::execute_import(const Node& statement) {
 }
 
 void Interpreter::import_all(Value module) {
-  const Space* source = is(module, Kind::module) ? as<Space>(module) : nullptr;
+  const Namespace* source = is(module, Kind::module) ? as<Namespace>(module) : nullptr;
   frame_->locals->is_open = frame_->locals->is_open || source == nullptr || source->is_open;
   if (source == nullptr || source == frame_->locals || !only_package_.empty()) {
     frame_->locals->is_open = true;
@@ -447,7 +456,7 @@ void Interpreter::execute_import_from(const Node& statement) {
       import_all(module);
       continue;
     }
-    const Space* owner = as<Space>(module);
+    const Namespace* owner = as<Namespace>(module);
     const Value* bound = owner != nullptr ? owner->names.find(alias->text) : nullptr;
     std::optional<Value> value = bound != nullptr ? std::optional(*bound) : std::nullopt;
     const std::string submodule = value ? "" : name + "." + std::string(alias->text);

@@ -14,12 +14,13 @@ Interpreter::Interpreter(const Modules& modules, Host& host, std::string only_pa
       imported_(space(Kind::locals)) {}
 
 void Interpreter::start_up() {
+  const Scoped optional(is_optional_, true);
   imported_->names.set("_target", space(Kind::module, "_target"));
-  builtins_ = as<Space>(import_model("builtins").value_or(nullptr));
+  builtins_ = as<Namespace>(import_model("builtins").value_or(nullptr));
   for (const std::string_view name : split(text_of(builtin("_OTHERS")).value_or(""), " ")) {
     builtins_->names.set(name, something());
   }
-  sys_ = as<Space>(import_model("sys").value_or(nullptr));
+  sys_ = as<Namespace>(import_model("sys").value_or(nullptr));
   // Python has these before any import of ours, and they need no extension module.
   for (const char* name : {"os", "site"}) {
     import_model(name);
@@ -27,7 +28,7 @@ void Interpreter::start_up() {
   }
   for (const StartUpCode& line :
        only_package_.empty() ? modules_.environment().start_up_code : std::vector<StartUpCode>()) {
-    Space* scope = new_module("site", {});
+    Namespace* scope = new_module("site", {});
     scope->names.set("sitedir", text(fs::parent_of(line.file)));
     run_unit(*scope, modules_.source_of_line(line), Unit::Origin::package);
     // site prints such a failure and goes on.
@@ -65,6 +66,7 @@ ImportResult Interpreter::import(const std::string& module) {
 }
 
 ImportResult Interpreter::import_if_there(const std::string& module) {
+  const Scoped optional(is_optional_, true);
   return run_at_top([&] { try_import(module); });
 }
 
@@ -93,7 +95,7 @@ ImportResult Interpreter::run_main_module(const std::string& module) {
       found = find_module(name, attribute(import_module(module), "__path__"));
     }
     if (is_alive_ && found) {
-      Space* main = new_module(name, *found);
+      Namespace* main = new_module(name, *found);
       main->names.set("__name__", text("__main__"));
       load_file(*main, *found);
     } else if (is_alive_) {

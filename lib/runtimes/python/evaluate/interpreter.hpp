@@ -61,8 +61,8 @@ class Interpreter {
   Sequence* sequence(Kind kind, const Values& items = {});
   Value texts(const std::vector<std::string>& texts);
   Dict* dict();
-  Space* space(Kind kind, std::string_view name = {}, Space* outer = nullptr);
-  Value names_of(Space* space) { return make<NamesView>(Kind::names, space); }
+  Namespace* space(Kind kind, std::string_view name = {}, Namespace* outer = nullptr);
+  Value names_of(Namespace* space) { return make<NamesView>(Kind::names, space); }
   std::string_view keep(std::string_view text);
   /// Has messages show … for a text, or for the texts in a sequence, that was made after `since`.
   Value conceal(Value value, Moment since = 0);
@@ -117,19 +117,21 @@ class Interpreter {
   std::vector<std::string> folders_in(Value path);
   /// Whether a module that the last search did not find may be there all the same.
   bool may_have_missed(const std::string& name);
-  Space* new_module(const std::string& name, const FoundModule& found);
-  void load_file(Space& module, const FoundModule& found);
-  void run_text(const Source& source, Space& globals, Space& locals);
-  Space& imported() { return *imported_; }
-  Space* current_globals() const;
-  Space* current_locals() const { return frame_->locals; }
+  Namespace* new_module(const std::string& name, const FoundModule& found);
+  void load_file(Namespace& module, const FoundModule& found);
+  void run_text(const Source& source, Namespace& globals, Namespace& locals);
+  Namespace& imported() { return *imported_; }
+  Namespace* current_globals() const;
+  Namespace* current_locals() const { return frame_->locals; }
 
   Host& host() { return host_; }
   const Modules& modules() const { return modules_; }
   /// The innermost line of the package that is being imported.
   Site site() const;
-  void note_unknown(const std::string& what, bool may_load);
-  void note_unrecorded();
+  /// Emits a gap at that line.
+  void give_up(gaps::Reason reason, std::string detail = {});
+  /// Whether a `try` or `with` of any module surrounds the current line.
+  bool has_handlers() const { return !guards_.empty(); }
   void spend(std::size_t steps) { steps_ += steps; }
 
  private:
@@ -145,12 +147,12 @@ class Interpreter {
 
   struct Frame {
     const Unit* unit = nullptr;
-    Space* locals = nullptr;
+    Namespace* locals = nullptr;
     Frame* caller = nullptr;
     const Function* function = nullptr;
     Value first_argument = nullptr;
     std::uint32_t line = 0;
-    std::vector<std::pair<std::string_view, Space*>> declared;
+    std::vector<std::pair<std::string_view, Namespace*>> declared;
     std::optional<Value> result;
     /// Receives what a generator yields.
     const std::function<void(Value)>* on_yield = nullptr;
@@ -164,7 +166,7 @@ class Interpreter {
   };
 
   struct Write {
-    Space* space;
+    Namespace* space;
     std::string_view name;
     std::optional<Value> value;
   };
@@ -212,7 +214,7 @@ class Interpreter {
   // paths.cpp: branches, bindings and the budget.
   bool take_step();
   bool is_idle_too_long() const;
-  void bind(Space& space, std::string_view name, std::optional<Value> value);
+  void bind(Namespace& space, std::string_view name, std::optional<Value> value);
   Branch run_branch(const Code& code);
   void either(const Code& first, const Code& second);
   void maybe(const Code& code) {
@@ -278,15 +280,15 @@ class Interpreter {
 
   // objects.cpp
   void define_class(const Node& definition);
-  void run_class_body(Space& type);
+  void run_class_body(Namespace& type);
   /// Sets `is_open` if the name may come from a base that is not known.
-  std::optional<Value> find_in_class(Space& type, std::string_view name, bool& is_open, int depth = 0);
+  std::optional<Value> find_in_class(Namespace& type, std::string_view name, bool& is_open, int depth = 0);
   Value special_method(Value object, std::string_view name);
-  Value bind_to(Value member, Value instance, Space* type);
-  std::optional<Value> find_in_module(Space& module, std::string_view name);
-  std::optional<Value> find_in_instance(Space& instance, std::string_view name);
+  Value bind_to(Value member, Value instance, Namespace* type);
+  std::optional<Value> find_in_module(Namespace& module, std::string_view name);
+  std::optional<Value> find_in_instance(Namespace& instance, std::string_view name);
   std::optional<Value> find_in_function(const Function& function, std::string_view name);
-  Value instantiate(Space& type, Arguments arguments);
+  Value instantiate(Namespace& type, Arguments arguments);
   Value builtin(std::string_view name);
 
   // interpreter.cpp
@@ -305,13 +307,14 @@ class Interpreter {
   Value report_missing(const std::string& name, bool is_optional);
   bool has_unknown_path();
   Value load(const std::string& name, const FoundModule& found);
-  void run_unit(Space& module, const Source& source, Unit::Origin origin);
+  void give_up_on_module(gaps::Reason reason, const std::string& file, const std::string& problem);
+  void run_unit(Namespace& module, const Source& source, Unit::Origin origin);
   std::string_view current_package() const;
 
   // extensions.cpp
-  void load_extension(Space& module, const std::string& path);
+  void load_extension(Namespace& module, const std::string& path);
   void check_start_function(Handle library, std::string_view module);
-  bool follow_own_source(Space& module, const std::string& path);
+  bool follow_own_source(Namespace& module, const std::string& path);
   void follow_embedded_import(const EmbeddedImport& embedded);
 
   const Modules& modules_;
@@ -342,8 +345,8 @@ class Interpreter {
 
   /// Made on demand: an evaluation of the same source in which every load works.
   std::unique_ptr<Host> optimist_;
-  std::unique_ptr<Interpreter> counterpart_;
-  bool is_counterpart_ = false;
+  std::unique_ptr<Interpreter> optimistic_run_;
+  bool is_optimistic_ = false;
   std::set<std::pair<const Source*, std::uint32_t>> raising_lines_;
 
   Moment now_ = 0;
@@ -360,17 +363,21 @@ class Interpreter {
   /// The steps that each function has taken since it last loaded or imported anything.
   std::unordered_map<const Node*, std::uint64_t> idle_steps_;
   std::unordered_map<const Node*, std::size_t> active_calls_;
+  /// The functions of which a call was not followed.
+  std::set<const Node*> unfollowed_;
   std::uint64_t successes_ = 0;
 
-  Space* imported_ = nullptr;
-  Space* builtins_ = nullptr;
-  Space* sys_ = nullptr;
+  Namespace* imported_ = nullptr;
+  Namespace* builtins_ = nullptr;
+  Namespace* sys_ = nullptr;
   /// Models whose real module has not been followed for its own imports yet.
   StringSet untraced_;
-  std::set<const Space*> made_by_mypyc_;
+  std::set<const Namespace*> made_by_mypyc_;
   StringMap<std::size_t> failed_imports_;
   StringMap<Raised> last_failures_;
   bool has_started_ = false;
+  /// The scenario can do without the code that is being run.
+  bool is_optional_ = false;
   bool is_spent_ = false;
   bool has_nested_too_deeply_ = false;
 

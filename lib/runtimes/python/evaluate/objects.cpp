@@ -35,7 +35,7 @@ void Interpreter::define_class(const Node& definition) {
     bind_name(definition.text, something());
     return;
   }
-  Space* type = space(Kind::class_, definition.text, frame_->locals);
+  Namespace* type = space(Kind::class_, definition.text, frame_->locals);
   Arguments bases = evaluate_arguments(*definition[0], 0);
   std::erase(bases.positional, builtin("object"));
   // A metaclass can do anything that an unknown base can.
@@ -55,7 +55,7 @@ void Interpreter::define_class(const Node& definition) {
   }
 }
 
-void Interpreter::run_class_body(Space& type) {
+void Interpreter::run_class_body(Namespace& type) {
   const Node* body = std::exchange(type.waiting_body, nullptr);
   const Node* block = body != nullptr ? type.unit->source->tree->block_of(*body) : nullptr;
   type.is_open = type.is_open || (body != nullptr && block == nullptr);
@@ -77,7 +77,7 @@ void Interpreter::run_class_body(Space& type) {
   }
 }
 
-std::optional<Value> Interpreter::find_in_class(Space& type, std::string_view name, bool& is_open,
+std::optional<Value> Interpreter::find_in_class(Namespace& type, std::string_view name, bool& is_open,
                                                 int depth) {
   run_class_body(type);
   if (const Value* member = type.names.find(name)) {
@@ -88,14 +88,14 @@ std::optional<Value> Interpreter::find_in_class(Space& type, std::string_view na
     if (!is(base, Kind::class_) || depth > kMaxBaseDepth || ++steps_ > kMaxSteps) {
       is_open = true;
     } else if (const std::optional<Value> member =
-                   find_in_class(*as<Space>(base), name, is_open, depth + 1)) {
+                   find_in_class(*as<Namespace>(base), name, is_open, depth + 1)) {
       return member;
     }
   }
   return std::nullopt;
 }
 
-Value Interpreter::bind_to(Value member, Value instance, Space* type) {
+Value Interpreter::bind_to(Value member, Value instance, Namespace* type) {
   const Function* function = as<Function>(member);
   if (function == nullptr) {
     // What a descriptor gives is not followed.
@@ -113,12 +113,12 @@ Value Interpreter::bind_to(Value member, Value instance, Space* type) {
 
 Value Interpreter::special_method(Value object, std::string_view name) {
   bool is_open = false;
-  Space* type = is(object, Kind::instance) ? as<Space>(object)->outer : nullptr;
+  Namespace* type = is(object, Kind::instance) ? as<Namespace>(object)->outer : nullptr;
   Value member = type != nullptr ? find_in_class(*type, name, is_open).value_or(nullptr) : nullptr;
   return is(member, Kind::function) ? bind_to(member, object, type) : nullptr;
 }
 
-std::optional<Value> Interpreter::find_in_module(Space& module, std::string_view name) {
+std::optional<Value> Interpreter::find_in_module(Namespace& module, std::string_view name) {
   if (const Value* value = module.names.find(name)) {
     return *value;
   }
@@ -155,7 +155,7 @@ std::optional<Value> Interpreter::find_in_module(Space& module, std::string_view
   return module.is_open && name != "__path__" ? std::optional<Value>(nullptr) : std::nullopt;
 }
 
-std::optional<Value> Interpreter::find_in_instance(Space& instance, std::string_view name) {
+std::optional<Value> Interpreter::find_in_instance(Namespace& instance, std::string_view name) {
   if (const Value* value = instance.names.find(name)) {
     return *value;
   }
@@ -189,7 +189,7 @@ std::optional<Value> Interpreter::find_attribute(Value object, std::string_view 
   if (object == nullptr || !is_alive_) {
     return nullptr;
   }
-  if (Space* owner = as<Space>(object)) {
+  if (Namespace* owner = as<Namespace>(object)) {
     if (name == "__dict__" || name == "__class__") {
       return name == "__dict__" ? (run_class_body(*owner), names_of(owner)) : type_of(object);
     }
@@ -262,7 +262,7 @@ Value Interpreter::attribute(Value object, std::string_view name) {
 }
 
 void Interpreter::set_attribute(Value object, std::string_view name, Value value) {
-  if (Space* owner = as<Space>(object)) {
+  if (Namespace* owner = as<Namespace>(object)) {
     run_class_body(*owner);
     bind(*owner, name, value);
   } else if (Function* function = as<Function>(object)) {
@@ -272,12 +272,12 @@ void Interpreter::set_attribute(Value object, std::string_view name, Value value
   }
 }
 
-Value Interpreter::instantiate(Space& type, Arguments arguments) {
+Value Interpreter::instantiate(Namespace& type, Arguments arguments) {
   bool is_open = false;
   if (find_in_class(type, "__new__", is_open)) {
     return call(nullptr, std::move(arguments));
   }
-  Space* instance = space(Kind::instance, {}, &type);
+  Namespace* instance = space(Kind::instance, {}, &type);
   Value initialise = special_method(instance, "__init__");
   // A dataclass or a named tuple takes its fields in a way that is not followed.
   instance->is_open =
@@ -295,17 +295,17 @@ Value Interpreter::instantiate(Space& type, Arguments arguments) {
 }
 
 Value Interpreter::call_super() {
-  Space* type = frame_->function != nullptr ? frame_->function->outer : nullptr;
+  Namespace* type = frame_->function != nullptr ? frame_->function->outer : nullptr;
   Value self = frame_->first_argument;
-  if (!is(type, Kind::class_) || as<Space>(self) == nullptr) {
+  if (!is(type, Kind::class_) || as<Namespace>(self) == nullptr) {
     return nullptr;
   }
   // The members of the bases, bound in advance.
-  Space* proxy = space(Kind::locals);
+  Namespace* proxy = space(Kind::locals);
   proxy->is_open = true;
   std::vector<Value> bases(type->bases->items.rbegin(), type->bases->items.rend());
   for (int count = 0; !bases.empty() && count < kMaxBaseDepth; ++count) {
-    Space* base = is(bases.back(), Kind::class_) ? as<Space>(bases.back()) : nullptr;
+    Namespace* base = is(bases.back(), Kind::class_) ? as<Namespace>(bases.back()) : nullptr;
     bases.pop_back();
     if (base == nullptr) {
       continue;
@@ -316,9 +316,9 @@ Value Interpreter::call_super() {
       const Function* function = as<Function>(entry.value);
       if (function != nullptr && function->use != Function::Use::property &&
           proxy->names.find(entry.name) == nullptr) {
-        proxy->names.set(
-            entry.name,
-            bind_to(entry.value, self, is(self, Kind::class_) ? as<Space>(self) : as<Space>(self)->outer));
+        proxy->names.set(entry.name,
+                         bind_to(entry.value, self,
+                                 is(self, Kind::class_) ? as<Namespace>(self) : as<Namespace>(self)->outer));
       }
     }
     bases.insert(bases.end(), base->bases->items.rbegin(), base->bases->items.rend());
@@ -331,7 +331,7 @@ Value Interpreter::type_of(Value value) {
       (value->kind == Kind::module || value->kind == Kind::function || value->kind == Kind::method)) {
     return builtin("_Internal");
   }
-  return is(value, Kind::instance) ? as<Space>(value)->outer
+  return is(value, Kind::instance) ? as<Namespace>(value)->outer
          : value != nullptr        ? builtin(type_name_of(value->kind))
                                    : nullptr;
 }
@@ -354,7 +354,8 @@ Truth Interpreter::is_subclass(Value type, Value of, int depth) {
   const auto is_type = [](Value value) { return is(value, Kind::class_) || is(value, Kind::native); };
   if (!is_type(type) || !is_type(of)) {
     // A built-in exception derives from no class that a package or an unmodelled module defines.
-    return is(type, Kind::class_) && as<Space>(type)->unit->globals == builtins_ && is(of, Kind::something)
+    return is(type, Kind::class_) && as<Namespace>(type)->unit->globals == builtins_ &&
+                   is(of, Kind::something)
                ? Truth(false)
                : std::nullopt;
   }
@@ -362,7 +363,7 @@ Truth Interpreter::is_subclass(Value type, Value of, int depth) {
     return true;
   }
   return is(type, Kind::class_)
-             ? any(*as<Space>(type)->bases, [&](Value base) { return is_subclass(base, of, depth + 1); })
+             ? any(*as<Namespace>(type)->bases, [&](Value base) { return is_subclass(base, of, depth + 1); })
              : false;
 }
 

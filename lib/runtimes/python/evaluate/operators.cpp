@@ -61,7 +61,7 @@ Truth Interpreter::truth_of(Value value) {
   if (value->kind == Kind::instance) {
     bool is_open = false;
     for (const std::string_view name : {"__bool__", "__len__"}) {
-      if (find_in_class(*as<Space>(value)->outer, name, is_open)) {
+      if (find_in_class(*as<Namespace>(value)->outer, name, is_open)) {
         const std::optional<std::int64_t> result = integer_of(call(special_method(value, name), {}));
         return result ? Truth(*result != 0) : std::nullopt;
       }

@@ -1,6 +1,4 @@
 // Branches, bindings and the budget of steps.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 
@@ -20,12 +18,10 @@ bool Interpreter::take_step() {
   }
   if (steps_ <= kMaxSteps) {
     if (!std::exchange(has_nested_too_deeply_, true)) {
-      note_unknown("is the first place that nests too deeply to be followed", true);
+      give_up(gaps::Reason::nesting_limit);
     }
   } else if (!std::exchange(is_spent_, true)) {
-    note_unknown(
-        fmt::format("is where the budget of {} steps ran out, so what follows was not checked", kMaxSteps),
-        true);
+    give_up(gaps::Reason::step_limit);
   }
   return false;
 }
@@ -37,16 +33,10 @@ void Interpreter::note_success() {
   busy_at_ = steps_;
 }
 
-void Interpreter::note_unknown(const std::string& what, bool may_load) {
-  const Site where = site();
-  host_.assume(fmt::format("{}:{} {}.", where.file, where.line, what), may_load);
-}
-
-void Interpreter::note_unrecorded() {
-  host_.assume(
-      "The snapshot does not hold all the Python source and files that imports use, so what they load by "
-      "themselves was not checked. A new snapshot would.",
-      true);
+void Interpreter::give_up(gaps::Reason reason, std::string detail) {
+  Site where = site();
+  const bool ends_evaluation = reason == gaps::Reason::step_limit || reason == gaps::Reason::nesting_limit;
+  host_.give_up({reason, std::move(where.file), where.line, std::move(detail), ends_evaluation});
 }
 
 Site Interpreter::site() const {
@@ -114,13 +104,13 @@ Dict* Interpreter::dict() {
   return make<Dict>(Kind::dict, std::pmr::vector<std::pair<Value, Value>>(&memory_));
 }
 
-Space* Interpreter::space(Kind kind, std::string_view name, Space* outer) {
+Namespace* Interpreter::space(Kind kind, std::string_view name, Namespace* outer) {
   constexpr std::size_t kStepsForItsMemory = 8;
   spend(kStepsForItsMemory);
-  return make<Space>(kind, Bindings(&memory_), false, name, outer);
+  return make<Namespace>(kind, Bindings(&memory_), false, name, outer);
 }
 
-void Interpreter::bind(Space& space, std::string_view name, std::optional<Value> value) {
+void Interpreter::bind(Namespace& space, std::string_view name, std::optional<Value> value) {
   if (is_in_doubt(space)) {
     const Value* old = space.names.find(name);
     if (journal_ != nullptr) {
@@ -147,7 +137,7 @@ Interpreter::Branch Interpreter::run_branch(const Code& code) {
   }
   Branch branch{is_alive_, frame_->returns != returns, frame_->loop_exits != loop_exits};
   spend(overwritten.size());
-  std::set<std::pair<const Space*, std::string_view>> seen;
+  std::set<std::pair<const Namespace*, std::string_view>> seen;
   for (auto write = overwritten.rbegin(); write != overwritten.rend(); ++write) {
     if (const Value* last = write->space->names.find(write->name);
         seen.emplace(write->space, write->name).second) {
@@ -163,10 +153,10 @@ void Interpreter::either(const Code& first, const Code& second) {
   const std::array branches{run_branch(first), run_branch(second)};
   is_alive_ = branches[0].is_alive || branches[1].is_alive;
   // What a branch that only raises has bound is of no consequence, nor are the locals of one that returns.
-  const auto counts = [&](const Branch& branch, const Space* space) {
+  const auto counts = [&](const Branch& branch, const Namespace* space) {
     return branch.is_alive || branch.left_loop || (branch.returned && space != frame_->locals) || !is_alive_;
   };
-  std::map<std::pair<const Space*, std::string_view>, std::array<const Write*, 2>> written;
+  std::map<std::pair<const Namespace*, std::string_view>, std::array<const Write*, 2>> written;
   for (std::size_t side = 0; side < 2; ++side) {
     for (const Write& write : branches.at(side).writes) {
       written[{write.space, write.name}].at(side) = &write;

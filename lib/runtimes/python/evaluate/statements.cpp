@@ -61,7 +61,11 @@ void Interpreter::assign(const Node& target, std::optional<Value> value) {
       const Sequence* added = items_of(*value);
       const Values items(added->items.begin(), added->items.end());
       const bool is_whole = index[0] == nullptr && index[1] == nullptr && !is_in_doubt(*list);
-      list->items.resize(is_whole ? 0 : std::min(list->items.size(), kMaxItems));
+      if (is_whole) {
+        list->items.clear();
+      } else if (list->items.size() > kMaxItems) {
+        list->items.resize(kMaxItems);
+      }
       list->items.insert(list->items.begin(), items.begin(), items.end());
       list->sure = is_whole ? added->sure : 0;
     } else {
@@ -199,7 +203,7 @@ void Interpreter::execute_simple(const Node& statement) {
     case Syntax::global:
     case Syntax::nonlocal:
       for (const Node* name : statement.children) {
-        Space* owner = statement.kind == Syntax::global ? nullptr : frame_->locals->outer;
+        Namespace* owner = statement.kind == Syntax::global ? nullptr : frame_->locals->outer;
         for (; owner != nullptr && owner->names.find(name->text) == nullptr; owner = owner->outer) {
         }
         add_once(frame_->declared, std::pair(name->text, owner != nullptr ? owner : frame_->unit->globals));

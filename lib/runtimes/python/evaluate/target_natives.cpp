@@ -106,7 +106,7 @@ Value join_paths(Interpreter& python, const Arguments& arguments) {
 
 /// The second argument keeps the values, so that the code can assign to them.
 Value variable(Interpreter& python, const std::string& name, const Arguments& arguments) {
-  Space* known = as<Space>(arguments[1]);
+  Namespace* known = as<Namespace>(arguments[1]);
   if (known == nullptr) {
     return nullptr;
   }
@@ -132,7 +132,7 @@ Value describe_interpreter(Interpreter& python, const Arguments& /*arguments*/) 
   }
   version[0] = python.integer(3);
   version.insert(version.end(), {python.text("final"), python.integer(0)});
-  Space* facts = python.space(Kind::locals);
+  Namespace* facts = python.space(Kind::locals);
   facts->names.set("version", python.sequence(Kind::tuple, version));
   facts->names.set("prefix", if_known(environment.prefix));
   facts->names.set("base_prefix", if_known(environment.base_prefix));
@@ -169,13 +169,13 @@ Value open_library(Interpreter& python, const Arguments& arguments) {
   const std::optional<std::int64_t> mode = integer_of(arguments[1]);
   python.spend(kStepsForALoad);
   if (!name || name->size() >= PATH_MAX) {
-    python.note_unknown("opens a library whose name could not be worked out", true);
+    python.give_up(gaps::Reason::computed_library);
     return nullptr;
   }
   // An unknown mode is taken to be the kindest. ctypes always adds RTLD_NOW, and cffi unless told otherwise.
   std::int64_t flags = mode.value_or(RTLD_LAZY | RTLD_GLOBAL);
   flags |= Way == Load::Way::ctypes || (flags & RTLD_LAZY) == 0 ? RTLD_NOW : 0;
-  const Answer answer = python.host().open({Way, *name, flags}, python.site());
+  const Answer answer = python.host().open({Way, *name, flags, python.has_handlers()}, python.site());
   if (answer.failure && (flags & RTLD_NOLOAD) == 0) {
     python.remember_failure(*answer.failure, false);
   }
@@ -225,6 +225,14 @@ Value import_if_there(Interpreter& python, const std::string& name, const Argume
   return python.try_import(name).value_or(nullptr);
 }
 
+template <auto Import>
+Value import_by_name(Interpreter& python, const Arguments& arguments) {
+  if (arguments[0] != python.none() && !python.path_of(arguments[0])) {
+    python.give_up(gaps::Reason::computed_import);
+  }
+  return on_path<Import>(python, arguments);
+}
+
 /// Its file and its folders. The search is along the second argument, or as an import's if that is None.
 Value find_module(Interpreter& python, const std::string& name, const Arguments& arguments) {
   const std::string leaf = name.substr(name.rfind('.') + 1);
@@ -245,11 +253,11 @@ Value new_module(Interpreter& python, const Arguments& arguments) {
 Value run_file(Interpreter& python, const Arguments& arguments) {
   const std::optional<std::string> path = python.path_of(arguments[1]);
   if (!is(arguments[0], Kind::module) || !path) {
-    python.note_unknown("runs a module whose file could not be worked out", true);
+    python.give_up(gaps::Reason::computed_library);
   } else {
     python.spend(kStepsForALoad);
     python.load_file(
-        *as<Space>(arguments[0]),
+        *as<Namespace>(arguments[0]),
         {path->ends_with(".py") ? FoundModule::Kind::source : FoundModule::Kind::extension, *path});
   }
   return python.none();
@@ -266,7 +274,7 @@ Value run_text(Interpreter& python, const Arguments& arguments) {
   const bool is_followed = path || (text.size() <= kMaxSize && contains(text, "import "));
   if (is_followed) {
     python.spend(kStepsForALoad);
-    Space* scratch = python.new_module("__exec__", {});
+    Namespace* scratch = python.new_module("__exec__", {});
     scratch->is_open = true;
     python.run_text(path ? python.modules().source(*path)
                          : python.modules().source_of_line({python.site().file, std::string(text)}),
@@ -304,8 +312,8 @@ constexpr auto kTargetNatives = std::to_array<NativeEntry>({
     {"_target.find_library", on_path<find_library>},
     {"_target.modules",
      [](Interpreter& python, const Arguments&) { return python.names_of(&python.imported()); }},
-    {"_target.import_module", on_path<import_module>},
-    {"_target.import_if_there", on_path<import_if_there>},
+    {"_target.import_module", import_by_name<import_module>},
+    {"_target.import_if_there", import_by_name<import_if_there>},
     {"_target.find_module", on_path<find_module>},
     {"_target.new_module", new_module},
     {"_target.run_file", run_file},

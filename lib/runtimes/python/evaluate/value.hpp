@@ -113,7 +113,7 @@ class Bindings {
   std::pmr::vector<std::uint32_t> index_;
 };
 
-struct Space;
+struct Namespace;
 
 /// A file's code, and how it is run.
 struct Unit {
@@ -126,10 +126,10 @@ struct Unit {
   };
   const Source* source = nullptr;
   Origin origin = Origin::package;
-  Space* globals = nullptr;
+  Namespace* globals = nullptr;
 };
 
-struct Space : Object {
+struct Namespace : Object {
   static bool has(Kind kind) { return kind >= Kind::locals && kind <= Kind::instance; }
   Bindings names;
   /// It may have names that are not known.
@@ -137,7 +137,7 @@ struct Space : Object {
   /// Of a module or a class.
   std::string_view name;
   /// For locals and a class, where the code stands; for an instance, its class.
-  Space* outer = nullptr;
+  Namespace* outer = nullptr;
   /// Of a class. Its body is run when it is first needed.
   Sequence* bases = nullptr;
   const Node* waiting_body = nullptr;
@@ -146,7 +146,7 @@ struct Space : Object {
 
 struct NamesView : Object {
   static bool has(Kind kind) { return kind == Kind::names; }
-  Space* space = nullptr;
+  Namespace* space = nullptr;
 };
 
 struct Function : Object {
@@ -154,12 +154,12 @@ struct Function : Object {
   enum class Use : std::uint8_t { plain, static_method, class_method, property, context_manager };
   const Node* definition = nullptr;
   const Unit* unit = nullptr;
-  Space* outer = nullptr;
+  Namespace* outer = nullptr;
   Use use = Use::plain;
   /// It has a decorator that was not followed, and that may catch what it raises.
   bool is_wrapped = false;
   /// Null until one is set.
-  Space* attributes = nullptr;
+  Namespace* attributes = nullptr;
 };
 
 struct Method : Object {

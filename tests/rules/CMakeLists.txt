@@ -1,0 +1,2 @@
+elfcheck_add_test(rules_test rules_test.cpp severity_test.cpp)
+target_link_libraries(rules_test PRIVATE elfcheck_loader_harness)
