@@ -8,6 +8,7 @@
 #include "facts/symbols.hpp"
 #include "fs/path.hpp"
 #include "simulate/host_candidates.hpp"
+#include "support/failure.hpp"
 
 namespace elfcheck::rules {
 namespace {
@@ -63,10 +64,13 @@ class Weigher {
   /// Another search path could lead to another file.
   bool has_other_copy() const {
     if (is_missing()) {
-      return !facts_.catalog->copies_of(facts_.view(), problem_.library).empty();
+      return count_copies(problem_.library) > 0;
     }
-    return problem_.provider != loader::kNoObject &&
-           facts_.catalog->copies_of(facts_.view(), run_.name_of(problem_.provider)).size() > 1;
+    return problem_.provider != loader::kNoObject && count_copies(run_.name_of(problem_.provider)) > 1;
+  }
+
+  std::size_t count_copies(const std::string& name) const {
+    return if_recorded([&] { return facts_.catalog->copies_of(facts_.view(), name).size(); }, std::size_t{0});
   }
 
   /// It would load if a program linked it.

@@ -130,7 +130,12 @@ void open_planned_library(Run& run) {
   std::optional<gaps::Gap> gap;
   // A library that is made to be linked has no host, and a known host is in the process already.
   if (run.plan.role != Role::system_library && run.plan.company.host.empty()) {
-    FoundHost found = if_recorded([&] { return find_host(alone, step, event.result); }, FoundHost());
+    FoundHost found;
+    const bool was_searched = as_far_as_recorded([&] { found = find_host(alone, step, event.result); });
+    // What an old snapshot lacks must not make a finding: its writer took every plug-in to have a host.
+    if (!was_searched && run.plan.role == Role::plug_in) {
+      event.step.reach = Reach::optional;
+    }
     if (found.run) {
       run = *std::move(found.run);
       return;

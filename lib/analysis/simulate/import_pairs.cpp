@@ -7,6 +7,7 @@
 #include <span>
 
 #include "simulate/runs.hpp"
+#include "support/failure.hpp"
 
 namespace elfcheck::simulate {
 namespace {
@@ -163,7 +164,7 @@ Runs run_import_pairs(const Simulation& simulation, const std::vector<const Run*
         const auto alone = [&](const std::string& module) -> const Run& {
           return **std::ranges::find(healthy, module, [](const Run* run) { return run->plan.modules[0]; });
         };
-        if (!may_clash(alone(order[0]), alone(order[1]))) {
+        if (!if_recorded([&] { return may_clash(alone(order[0]), alone(order[1])); }, false)) {
           continue;
         }
         plans.push_back({.kind = Plan::Kind::import_pair,

@@ -107,7 +107,9 @@ Run Simulation::load(const Plan& plan) const {
     }
     return run;
   } catch (const Failure& failure) {
-    if (plan.role == Role::named) {
+    // An old snapshot must still give its findings, though this release may plan scenarios that it lacks.
+    const bool is_unrecorded = dynamic_cast<const Unrecorded*>(&failure) != nullptr;
+    if (is_unrecorded ? plan.is_asked_for() : plan.role == Role::named) {
       throw;
     }
     // Folders hold programs and libraries for other machines, which nothing here is meant to load.

@@ -222,8 +222,12 @@ void add_extensions(const fs::View& view, const elf::Store& store, const Environ
     bool importable = !is_untagged(file_name, environment) || is_package;
     if (!importable) {
       // A damaged module is for the loader to report, but only its name can tell that it is one.
-      const elf::Object* object = store.find(view, path);
-      importable = object != nullptr ? has_init_function(*object, name) : !name.starts_with("lib");
+      importable = !name.starts_with("lib");
+      as_far_as_recorded([&] {
+        if (const elf::Object* object = store.find(view, path)) {
+          importable = has_init_function(*object, name);
+        }
+      });
     }
     // Python never gets as far as a module that a file with an earlier suffix hides.
     if (!importable || !has_twin(view, environment, path, suffix_rank(file_name, environment), false)) {
@@ -323,9 +327,11 @@ Packages find_packages(const fs::View& view, const elf::Store& store, const Envi
   }
   // One package may have all the large files whose symbols must tell whether they are modules.
   control.for_each(untagged.size(), [&](std::size_t i) {
-    if (const elf::Object* object = store.find(view, untagged[i])) {
-      object->symbols();
-    }
+    as_far_as_recorded([&] {
+      if (const elf::Object* object = store.find(view, untagged[i])) {
+        object->symbols();
+      }
+    });
   });
   control.for_each(packages.importable.size(), [&](std::size_t i) {
     Package& package = packages.importable[i];
