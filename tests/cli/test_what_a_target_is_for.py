@@ -149,12 +149,11 @@ def test_all_reports_a_plug_in_that_cannot_be_opened_for_its_storage(tmp_path):
 
 
 def test_two_imports_that_together_exhaust_static_tls(venv):
-    for name in ("first", "second"):
-        venv.package(
-            name, needs=[greedy_library(venv.site / name / f"lib{name}.so.1", 1000)], runpath="$ORIGIN"
-        )
+    for name, size in {"first": 1000, "second": 1000, "small": 16}.items():
+        greedy = greedy_library(venv.site / name / f"lib{name}.so.1", size)
+        # With one soname for all, the pairs would be tried for that reason.
+        venv.package(name, needs=[greedy], runpath="$ORIGIN", soname=f"{name}.so")
         assert run(venv.command(f"import {name}")).returncode == 0
-    venv.package("small", needs=[greedy_library(venv.site / "small/libsmall.so.1", 16)], runpath="$ORIGIN")
     found = report(venv.prefix)
     assert sorted(finding["scenario"] for finding in found["findings"]) == [
         "import first, second",
