@@ -43,7 +43,7 @@ void explore(const std::shared_ptr<const MergedTree>& tree) {
   fs::walk(view, "/", {}, [&](const std::string& path, const DirectoryEntry& entry) {
     require(tree->status(path)->type == entry.type && tree->last_change(path).has_value());
     (void)view.read_start(path, 64);
-    follow_command(view, {{path, "-c", path}, {}, path.substr(1)});
+    container::follow_command(view, {{path, "-c", path}, {}, path.substr(1)});
     return true;
   });
   tree->kept_too_little(kOptions.wanted);

@@ -200,12 +200,10 @@ std::string PrivateText::cut_excerpt(const FileId& id, const std::string& kind, 
     if (kind == python::kPathFileKind && python::is_code_line(line)) {
       const std::string code = CutSource(std::string(line)).text(chooser, {});
       lines.emplace_back(python::is_code_line(code) ? trim(code) : "import # has a syntax error");
-    } else if (kind == python::kPathFileKind || number == 1) {
-      lines.emplace_back(line);
     } else if (const std::string_view module = line.substr(line.find(' ') + 1);
+               kind == python::kPathFileKind || number == 1 ||
                chooser.literal({.written = module}) == module) {
-      // A constant of an extension module that may name an import. Under a made-up name it would be of no
-      // use.
+      // A constant of an extension module that may name an import is of no use under a made-up name.
       lines.emplace_back(line);
     }
   }

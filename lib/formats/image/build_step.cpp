@@ -44,7 +44,9 @@ class Outline {
     const std::string_view program = fs::name_of(word);
     if (words_.empty() && is_instruction(word)) {
       words_.emplace_back(word);
-    } else if (word == "&&" || word == ";") {
+      return;
+    }
+    if (word == "&&" || word == ";") {
       is_in_command_ = false;
       follows_program_ = false;
     } else if (!is_in_command_ && !copies_files() && is_known_program(program)) {

@@ -103,6 +103,7 @@ class Printer {
 
   void print_literal(std::span<const Word> parts, std::size_t first_index) {
     std::vector<std::optional<std::string>> forms;
+    forms.reserve(parts.size());
     for (std::size_t i = 0; i < parts.size(); ++i) {
       forms.push_back(kept_form(parts[i], first_index + i));
     }
