@@ -55,7 +55,10 @@
   X(ptx_only, "ptx-only", note, "A library runs on the GPU only by compiling PTX") \
   X(cpu_fallback, "cpu-fallback", error, "A framework would run without the GPU") \
   X(empty_driver_file, "empty-driver-file", warning, "An image holds empty driver files") \
-  X(driver_not_mounted, "driver-not-mounted", warning, "The GPU runtime will not mount a library")
+  X(driver_not_mounted, "driver-not-mounted", warning, "The GPU runtime will not mount a library") \
+  X(name_not_found, "name-not-found", error, "A module lacks a name that another package imports") \
+  X(version_refused, "version-refused", error, "A package refuses the release of another") \
+  X(numpy_mismatch, "numpy-mismatch", error, "An extension module was built for another NumPy")
 // clang-format on
 
 namespace elfcheck::finding_codes {

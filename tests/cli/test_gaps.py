@@ -8,7 +8,7 @@ from cli import elfcheck, report
 from oracle import run, run_in_root
 from standins import OPENER, copy_with_libraries, extension, library, program, small_image, write
 
-ENDLESS = "import ctypes\nwhile True:\n  while True:\n    while True: ctypes.CDLL('libc.so.6')\n"
+ENDLESS = "import ctypes\n" + "while True:\n  while True: ctypes.CDLL('libc.so.6')\n" * 200
 
 
 def reasons(found):

@@ -68,6 +68,13 @@ FAILING = {
     "a name that stays unbound": "try: handle = ctypes.CDLL(GONE)\nexcept OSError: pass\nhandle",
     "a library that is no module": "from . import plain",
     "a fallback that is not there": "try: from . import _broken\nexcept ImportError: import _broken",
+    "either name": "name = 'gone.so.2' if os.getpid() == 0 else 'gone.so.1'\nctypes.CDLL(f'lib{name}')",
+    "a later success": """
+        try: ctypes.CDLL(GONE); works = True
+        except OSError: works = False
+        ctypes.CDLL(GOOD)
+        if not works: raise ImportError("no gone")
+    """,
     "import_module": "importlib.import_module('._broken', __name__)",
     "raised again": """
         try: from . import _broken
@@ -198,10 +205,10 @@ def test_find_library_does_not_search_as_dlopen_does(sample, tmp_path):
         ("def broken(:\nctypes.CDLL(GONE)", "unreadable-source", True),
         ("x = " + "[" * 5000 + "]" * 5000, "unreadable-source", True),
         ("def again(): again(); again(); ctypes.CDLL(GOOD)\nagain()", "unfollowed-call", False),
-        ("while True:\n  while True:\n    while True: ctypes.CDLL(GOOD)", "step-limit", True),
+        ("while True:\n  while True: ctypes.CDLL(GOOD)\n" * 200, "step-limit", True),
         ("ctypes.CDLL(str(os.getpid()))", "computed-library", False),
         ("importlib.import_module(str(os.getpid()))", "computed-import", False),
-        ("import not_installed", "module-not-installed", False),
+        ("try: {}['key']\nexcept KeyError: import not_installed", "module-not-installed", False),
     ],
     ids=["broken", "nested", "recursive", "endless", "unknown library", "unknown module", "absent module"],
 )

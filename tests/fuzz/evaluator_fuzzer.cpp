@@ -31,6 +31,8 @@ class ArbitraryHost final : public python::Host {
                                 const Site& /*site*/) override {
     return failures_++;
   }
+  std::vector<std::string> files_needed_by(python::Handle /*library*/) override { return {}; }
+  python::FailureId note_link_error(python::LinkError /*error*/) override { return failures_++; }
   Answer begin_package(const std::string& /*name*/, const Site& /*site*/) override { return {}; }
   Answer end_package(const std::string& /*name*/, const Site& /*site*/) override { return {}; }
   void give_up(gaps::Gap /*gap*/) override {}

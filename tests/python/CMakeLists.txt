@@ -1,5 +1,6 @@
 elfcheck_add_test(python_test environment_test.cpp)
 elfcheck_add_test(site_test site_test.cpp)
+elfcheck_add_test(import_cases_test import_cases_test.cpp)
 
 elfcheck_add_test(python_syntax_test syntax_test.cpp find_words_test.cpp prose_test.cpp cut_source_test.cpp embedded_imports_test.cpp)
 target_link_libraries(python_syntax_test PRIVATE ZLIB::ZLIB)

@@ -94,6 +94,15 @@ void add_files_and_clues(const Facts& facts, Cause& cause, bool search_symbols) 
     add_file(facts, cause, Part::needs, fault.object, fault.object_id);
     add_file(facts, cause, Part::refused, fault.provider == fault.object ? "" : fault.provider);
     add_library_near_misses(facts, cause);
+  } else if (std::holds_alternative<rules::Unlinked>(fault.details)) {
+    for (const auto& [part, path] :
+         {std::pair(Part::needs, fault.object), std::pair(Part::lacks, fault.provider)}) {
+      if (!path.empty()) {
+        const facts::Installed package = facts::installed_with(facts, path);
+        cause.files.push_back(describe_file(facts, part, path));
+        cause.files.back().owner = package ? package.label() : cause.files.back().owner;
+      }
+    }
   } else if (fault.code == Code::interpreter_not_found) {
     add_file(facts, cause, Part::needs, fault.object);
     if (Involved gone = describe_file(facts, Part::removed, facts.view().tidy(fault.library));
@@ -149,7 +158,7 @@ Cause explain(const Facts& facts, Cause cause, bool search_symbols) {
   }
   if (const loader::ObjectId id = fault.object_id != kNoObject ? fault.object_id : fault.provider_id;
       id != kNoObject) {
-    cause.chain = chain_of(*fault.run, graph_of(*fault.run, true), id);
+    cause.chain = chain_of(*fault.run, id);
   }
   const bool is_complete = as_far_as_recorded([&] {
     add_files_and_clues(facts, cause, search_symbols);

@@ -123,10 +123,25 @@ void blame_missing(const Facts& facts, Cause& cause) {
   }
 }
 
+/// A requirement of the user that is not met explains a link error best.
+void blame_link_error(const Facts& facts, Cause& cause) {
+  const Fault& fault = cause.fault;
+  if (!fault.provider.empty()) {
+    blame_release(facts, cause);
+  } else if (std::vector<Unmet> absent = facts::absent_providers(facts, fault.object, fault.library);
+             !absent.empty()) {
+    cause.unmet = {std::move(absent[0])};
+  }
+}
+
 }  // namespace
 
 void blame_packages(const Facts& facts, Cause& cause) {
   const Fault& fault = cause.fault;
+  if (std::holds_alternative<rules::Unlinked>(fault.details)) {
+    blame_link_error(facts, cause);
+    return;
+  }
   const bool is_mismatch = fault.code == Code::undefined_symbol || fault.code == Code::version_not_found ||
                            fault.code == Code::release_mismatch || fault.code == Code::mixed_releases ||
                            fault.code == Code::wrong_cuda_major;

@@ -76,13 +76,17 @@ std::vector<DlopenCall> calls_of(const Run& run, bool with_use) {
   return calls;
 }
 
-std::vector<std::string> chain_of(const Run& run, const Scenario& graph, ObjectId object) {
+std::vector<std::string> chain_of(const Run& run, ObjectId object) {
   std::vector<std::string> chain;
-  for (const std::size_t id : chain_to(graph, object)) {
-    if (std::string path = run.path_of(static_cast<ObjectId>(id)); !path.empty()) {
+  for (ObjectId id = object; id != kNoObject;) {
+    if (std::string path = run.path_of(id); !path.empty()) {
       chain.push_back(std::move(path));
     }
+    // An interpreter and a preload have no file that asked for them, and hang from the program.
+    const ObjectId asker = run.object(id).loaded_by;
+    id = id == loader::kProgram ? kNoObject : asker < id ? asker : loader::kProgram;
   }
+  std::ranges::reverse(chain);
   return chain;
 }
 

@@ -15,7 +15,7 @@ Scenario scenario_of(const Facts& facts, const simulate::Run& run, bool on_use);
 std::vector<DlopenCall> calls_of(const simulate::Run& run, bool with_use);
 
 /// The paths from the program to the object.
-std::vector<std::string> chain_of(const simulate::Run& run, const Scenario& graph, loader::ObjectId object);
+std::vector<std::string> chain_of(const simulate::Run& run, loader::ObjectId object);
 
 /// The files of that name, other than `path`, that could have taken its place.
 std::vector<std::string> other_copies(const Facts& facts, const std::string& name, const std::string& path);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -44,6 +45,8 @@ struct Python {
   bool checks_all_packages = true;
   /// Where wheels are the target, only theirs.
   std::vector<const python::Package*> packages_to_check;
+  /// By package, the modules to import of each distribution that no other requires.
+  std::map<std::string, std::vector<std::string>> top_modules;
   /// What such wheels require and was not given. A library may be missing for that reason alone.
   std::vector<std::string> missing_requirements;
 

@@ -124,10 +124,11 @@ Installed installed_with(const Facts& facts, const std::string& path) {
   }
   for (const Python& python : facts.contents->pythons) {
     for (const Distribution& distribution : python.environment.distributions) {
-      if (path.ends_with(".py") && std::ranges::any_of(distribution.roots, [&](const RecordedFile& root) {
-            return root.path == path ||
-                   (root.path.ends_with("/__init__.py") && fs::is_within(path, fs::parent_of(root.path)));
-          })) {
+      const auto covers = [&](const std::string& top) {
+        return top == path || (top.ends_with("/__init__.py") && fs::is_within(path, fs::parent_of(top)));
+      };
+      if (path.ends_with(".py") && (covers(distribution.top_source) ||
+                                    std::ranges::any_of(distribution.roots, covers, &RecordedFile::path))) {
         const installed::CondaPackage* conda =
             facts.owners->conda_package_of(distribution.metadata_path + "/METADATA");
         return conda != nullptr ? Installed{.conda = conda} : Installed{&distribution};
@@ -167,6 +168,16 @@ std::vector<Unmet> unmet_requirements(const Facts& facts, const Installed& packa
   if (const Python* python = package ? python_of(facts, package) : nullptr) {
     add_unmet(python->environment, *package.distribution, "", unmet);
   }
+  return unmet;
+}
+
+std::vector<Unmet> absent_providers(const Facts& facts, const std::string& file, std::string_view module) {
+  const Installed user = installed_with(facts, file);
+  std::vector<Unmet> unmet = user ? unmet_requirements(facts, user) : std::vector<Unmet>();
+  // As pyyaml has yaml, and python-dateutil has dateutil.
+  const std::string wanted = installed::canonical_name(module.substr(module.rfind('.') + 1));
+  std::erase_if(unmet,
+                [&](const Unmet& each) { return each.found || !contains(each.requirement.name, wanted); });
   return unmet;
 }
 

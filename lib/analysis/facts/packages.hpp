@@ -34,6 +34,8 @@ struct Unmet {
 
 /// With those of the extras that it asks of other distributions.
 std::vector<Unmet> unmet_requirements(const Facts& facts, const Installed& package);
+/// What the package of the file requires that is not installed, and whose name is like the module's.
+std::vector<Unmet> absent_providers(const Facts& facts, const std::string& file, std::string_view module);
 /// All packages beside it, and itself.
 std::vector<Installed> neighbours_of(const Facts& facts, const Installed& package);
 bool requires_by_name(const Installed& package, const std::string& name);

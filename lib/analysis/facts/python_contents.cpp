@@ -3,6 +3,7 @@
 
 #include "cuda/names.hpp"
 #include "facts/facts.hpp"
+#include "facts/top_modules.hpp"
 #include "fs/excerpt.hpp"
 #include "fs/path.hpp"
 #include "installed/marker.hpp"
@@ -39,6 +40,7 @@ void facts::read_python(const Facts& facts, const Target& target, Python& python
                                           facts.control);
   python.frameworks = recipes::find_frameworks(view, environment, python.packages, *facts.recipes);
   python.modules.emplace(view, environment, facts.subject.coverage.get());
+  python.top_modules = find_top_modules(environment, python.packages);
   python.script = target.script;
   python.main_module = target.main_module;
   python.checks_all_packages =

@@ -72,6 +72,8 @@ struct Remedy {
     reinstall,
     match_framework,
     upgrade_provider,
+    upgrade_user,
+    choose_numpy,
     add_component,
     add_to_system,
     use_alternative,

@@ -162,6 +162,22 @@ std::optional<Remedy> for_mismatch(const Facts& facts, const rules::Fault& fault
   return remedy;
 }
 
+/// Every requirement is met, so the user's were too loose: it was released before its provider changed.
+std::vector<Remedy> for_link_error(const Facts& facts, const rules::Fault& fault) {
+  std::vector<Remedy> remedies;
+  const Installed provider = facts::installed_with(facts, fault.provider);
+  if (fault.code == Code::numpy_mismatch && provider) {
+    const Release built(fault.as<rules::Unlinked>().error->name);
+    Remedy& remedy = remedies.emplace_back(Remedy{Kind::choose_numpy, beside(facts, provider, How::install)});
+    remedy.change.install = {built.size() == 1 ? "numpy<2" : "numpy>=" + built.text()};
+  }
+  if (const Installed user = facts::installed_with(facts, fault.object)) {
+    Remedy& remedy = remedies.emplace_back(Remedy{Kind::upgrade_user, beside(facts, user, How::upgrade)});
+    remedy.change.install = {user.name()};
+  }
+  return remedies;
+}
+
 void add_alternatives(const Facts& facts, const rules::Fault& fault, std::vector<Remedy>& remedies) {
   const Installed user = facts::installed_with(facts, fault.object);
   for (const recipes::Alternative& other : facts.recipes->alternatives) {
@@ -188,6 +204,9 @@ bool is_missing_everywhere(const causes::Cause& cause) {
 
 std::vector<Remedy> from_outside(const Facts& facts, const causes::Cause& cause) {
   const rules::Fault& fault = cause.fault;
+  if (std::holds_alternative<rules::Unlinked>(fault.details)) {
+    return for_link_error(facts, fault);
+  }
   std::vector<Remedy> remedies;
   if (fault.code == Code::bad_library || fault.code == Code::damaged_file ||
       fault.code == Code::other_python) {

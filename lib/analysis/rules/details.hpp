@@ -32,6 +32,12 @@ struct ModuleNotFound {
   const simulate::Event* event;
 };
 
+/// For module-not-found, name-not-found, version-refused and numpy-mismatch.
+struct Unlinked {
+  const simulate::Event* event;
+  const python::LinkError* error;
+};
+
 struct DriverTooOld {
   cuda::KnownRelease driver;
   Release needed;
@@ -110,6 +116,6 @@ using Details =
                  WrongCudaMajor, UnreadableLibrary, BrokenLinks, IncompatibleCopies, OtherPython,
                  facts::PathConflict, FilesMissing, EmptyDriverFiles, facts::Unusable, facts::DeadScripts,
                  installed::Defect, elf::DlopenNote, loader::ConfiguredDirectory, container::StartFailure,
-                 cuda::UnmetRequirement, cuda::CompatDriver, GpuTrouble, CpuFallback, CutShort>;
+                 cuda::UnmetRequirement, cuda::CompatDriver, GpuTrouble, CpuFallback, CutShort, Unlinked>;
 
 }  // namespace elfcheck::rules

@@ -80,6 +80,7 @@ Judged judge(std::shared_ptr<const Run> shared) {
       rule(*run.facts, run, judged.faults);
     }
   }
+  add_link_faults(*run.facts, run, judged.faults);
   add_install_faults(*run.facts, run, judged.faults);
   add_cut_short_faults(*run.facts, run, judged.faults);
   if (run.plan.kind == Plan::Kind::import_pair) {

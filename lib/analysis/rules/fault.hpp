@@ -74,7 +74,7 @@ Faults faults_at_rest(const Facts& facts);
 /// Each family has a file. A rule may look at the faults of those before it, so as not to repeat them.
 using RunRule = void(const Facts& facts, const Run& run, Faults& faults);
 RunRule add_load_faults, add_version_faults, add_driver_faults, add_declared_faults, add_copy_faults,
-    add_install_faults, add_cut_short_faults;
+    add_install_faults, add_cut_short_faults, add_link_faults;
 using TargetRule = void(const Facts& facts, Faults& faults);
 TargetRule add_broken_links, add_incompatible_copies, add_metadata_faults, add_container_faults,
     add_cut_short_targets;

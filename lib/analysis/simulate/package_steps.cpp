@@ -78,9 +78,12 @@ class PackageCheck {
       const ImportResult result = imports_.interpreter().import(package_.name);
       imports_.record(result, {When::Moment::import, package_.name}, Reach::conditional);
       run_.stopped = result.fails;
+    } else if (run_.plan.is_top_package) {
+      import_top_modules();
     } else if (!is_framework()) {
       imports_.import(package_.name);
     }
+    imports_.leave_out_link_errors();
     if (!run_.stopped && !is_framework()) {
       import_entry_modules();
     }
@@ -88,11 +91,20 @@ class PackageCheck {
       import_others(modules);
     }
     imports_.record_fallbacks();
-    return !modules.empty() || run_.events.size() > events || imports_.host().has_opened_libraries();
+    return run_.plan.is_top_package || !modules.empty() || run_.events.size() > events ||
+           imports_.host().has_opened_libraries();
   }
 
  private:
   bool is_framework() const { return run_.plan.python->framework_named(package_.name) != nullptr; }
+
+  void import_top_modules() {
+    for (const std::string& module : run_.plan.python->top_modules.at(package_.name)) {
+      if (!run_.stopped) {
+        imports_.import(module);
+      }
+    }
+  }
 
   void import_entry_modules() {
     python::Interpreter& interpreter = imports_.interpreter();
@@ -203,7 +215,7 @@ void check_package(Run& run) {
   const bool all_load = std::ranges::all_of(modules, [&](const Extension* extension) {
     return trial.execute(import_step(extension->path, extension->module, Reach::certain));
   });
-  if (all_load &&
+  if (all_load && !run.plan.is_top_package &&
       (run.plan.python->framework_named(package.name) != nullptr || !needs_following(run, package))) {
     run = std::move(trial);
     run.is_idle = modules.empty();

@@ -49,6 +49,7 @@ void plan_python(const Facts& facts, const Python& python, Plans& plans) {
   for (const python::Package* package : python.packages_to_check) {
     const bool has_recipe = python.framework_named(package->name) != nullptr;
     add(Kind::package, "import " + package->name + (has_recipe ? ".*" : ""), {package->name});
+    plans.back().is_top_package = python.top_modules.contains(package->name);
   }
 }
 

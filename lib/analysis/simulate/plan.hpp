@@ -48,6 +48,8 @@ struct Plan {
   /// The calls follow that the files of its process may make.
   bool then_possible_calls = false;
   facts::Company company;
+  /// It imports a package that no other requires, which is what an environment is for.
+  bool is_top_package = false;
 
   /// The user named it, or it is an image's command.
   bool is_asked_for() const {

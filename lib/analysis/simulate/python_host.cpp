@@ -186,6 +186,17 @@ const std::vector<ObjectId>& PythonHost::scope_of(ObjectId library) {
   return scope;
 }
 
+std::vector<std::string> PythonHost::files_needed_by(python::Handle library) {
+  std::vector<std::string> paths;
+  for (const loader::Search& search : run_.process->searches()) {
+    if (search.requester == library && search.cause != loader::Search::Cause::dlopen &&
+        search.result != kNoObject) {
+      paths.push_back(fs::normalise(run_.object(search.result).path));
+    }
+  }
+  return paths;
+}
+
 Answer PythonHost::find_symbol(python::Handle library, const std::string& name, const Site& site) {
   if (library >= run_.process->objects().size()) {
     return {.is_certain = false};
@@ -242,6 +253,17 @@ python::FailureId PythonHost::miss_module(const std::string& name, const std::st
               .result = {.succeeded = false},
               .missing_module = MissingModule{name, file, !file.empty() && view().exists(file)}};
   fail(FailedLoad::Kind::module, std::move(event), site);
+  return failed_loads_.size() - 1;
+}
+
+python::FailureId PythonHost::note_link_error(python::LinkError error) {
+  Event event{.step = {.names = {error.module}, .origin = Origin::python},
+              .result = {.succeeded = false},
+              .site = error.user};
+  std::string asker = package_of(error.user.file);
+  event.link_error = std::move(error);
+  // Packages try optional imports all the time, so one that is survived is worth no note.
+  failed_loads_.push_back({FailedLoad::Kind::link, std::move(event), std::move(asker), true});
   return failed_loads_.size() - 1;
 }
 

@@ -9,7 +9,7 @@
 namespace elfcheck::simulate {
 
 struct FailedLoad {
-  enum class Kind { load, search, symbol, module };
+  enum class Kind { load, search, symbol, module, link };
   Kind kind = Kind::load;
   Event event;
   /// The folder or file of the top-level package whose source asked.
@@ -30,8 +30,10 @@ class PythonHost final : public python::Host {
                              const python::Site& site) override;
   python::Answer find_library(const std::string& name, const std::string& library_path,
                               const python::Site& site) override;
+  std::vector<std::string> files_needed_by(python::Handle library) override;
   python::FailureId miss_module(const std::string& name, const std::string& file,
                                 const python::Site& site) override;
+  python::FailureId note_link_error(python::LinkError error) override;
   python::Answer begin_package(const std::string& name, const python::Site& site) override;
   python::Answer end_package(const std::string& name, const python::Site& site) override;
   void give_up(gaps::Gap gap) override;

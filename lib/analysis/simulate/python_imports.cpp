@@ -15,11 +15,14 @@ using FailureKind = FailedLoad::Kind;
 constexpr std::size_t kMaxOtherCandidates = 8;
 
 /// From least to most telling. Portable code tries the names of other systems too.
-enum class Interest { foreign_name, programs_symbol, search, plain_name, soname, found };
+enum class Interest { link, foreign_name, programs_symbol, search, plain_name, soname, found };
 
 Interest interest_of(const FailedLoad& failed) {
   const Event& event = failed.event;
   const std::string& name = event.step.names[0];
+  if (failed.kind == FailureKind::link) {
+    return Interest::link;
+  }
   if (failed.kind == FailureKind::symbol) {
     return event.result.problems[0].provider == loader::kProgram ? Interest::programs_symbol
                                                                  : Interest::found;
@@ -53,9 +56,14 @@ bool is_built_on_framework(const Run& run, const std::string& path) {
 
 Imports::Imports(Run& run, const std::string& only_package)
     : run_(run), host_(run), interpreter_(*run.plan.python->modules, host_, only_package) {
-  // In the default check, a framework's other modules and the packages that it uses have their own scenarios.
-  if (run.plan.kind != Plan::Kind::requested_imports && run.plan.kind != Plan::Kind::script) {
-    for (const recipes::Framework& framework : run.plan.python->frameworks) {
+  const Plan& plan = run.plan;
+  const bool is_whole =
+      plan.kind == Plan::Kind::requested_imports || plan.kind == Plan::Kind::script || plan.is_top_package;
+  // A package that another requires may be one that it never imports.
+  link_reach_ = is_whole || plan.kind == Plan::Kind::framework ? Reach::certain : Reach::optional;
+  // A framework's other modules, and the packages that it uses, have their own scenarios.
+  for (const recipes::Framework& framework : plan.python->frameworks) {
+    if (!is_whole) {
       interpreter_.skim(framework.recipe->module);
     }
   }
@@ -65,6 +73,10 @@ FailedLoad& Imports::main_cause(const std::vector<FailureId>& causes) {
   FailedLoad* best = &host_.failed_loads().at(causes.at(0));
   for (const FailureId id : causes) {
     FailedLoad& next = host_.failed_loads()[id];
+    // Of several link errors, as in a fallback that fails too, Python shows the last.
+    if (next.kind == FailureKind::link && best->kind == FailureKind::link) {
+      best = std::max(best, &next);
+    }
     // A second try of the same file has got further than the first.
     if (interest_of(next) > interest_of(*best) ||
         (&next > best && next.kind == best->kind && next.event.step.names == best->event.step.names)) {
@@ -112,6 +124,15 @@ void Imports::record(const python::ImportResult& result, const When& when, Reach
   for (auto exception = result.exceptions.rbegin(); exception != result.exceptions.rend(); ++exception) {
     FailedLoad& cause = main_cause(exception->causes);
     const bool is_certain = result.fails && exception == result.exceptions.rbegin();
+    // A link error on some paths only is mostly in code for another platform or for an extra.
+    if (cause.kind == FailureKind::link) {
+      if (is_certain && link_reach_) {
+        cause.event.step.when = when;
+        cause.event.program_message = exception->text;
+        record_failed_load(cause, {}, std::min(ceiling, *link_reach_));
+      }
+      continue;
+    }
     // The event names the gap that makes it doubtful, and must not be lowered twice for that.
     const Reach reach = is_certain || cause.event.gap ? Reach::certain : Reach::conditional;
     // Bindings ask for the functions of newer releases under tests that only the library can answer.

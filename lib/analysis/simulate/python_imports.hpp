@@ -22,6 +22,8 @@ class Imports {
     require(interpreter_.import(module), {When::Moment::import, module});
   }
 
+  /// For what the scenario imports from here on, which the package can do without.
+  void leave_out_link_errors() { link_reach_.reset(); }
   /// The failure that tells most about an exception.
   FailedLoad& main_cause(const std::vector<python::FailureId>& causes);
   bool has_tried(const std::string& path);
@@ -38,6 +40,8 @@ class Imports {
   Run& run_;
   PythonHost host_;
   python::Interpreter interpreter_;
+  /// Absent where link errors make no finding.
+  std::optional<Reach> link_reach_;
   /// Each package with what it lacks, so that this is said once.
   StringSet said_;
 };

@@ -98,7 +98,7 @@ Event Run::attempt(Step step) {
 bool Run::record(Event event) {
   const bool succeeded = event.result.succeeded;
   attempted.insert(identity_of(event.step));
-  if (!event.result.problems.empty() || event.missing_module) {
+  if (!event.result.problems.empty() || event.missing_module || event.link_error) {
     event.on_use = use_begins.has_value();
     events.push_back(std::move(event));
   }

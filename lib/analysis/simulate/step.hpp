@@ -91,6 +91,7 @@ struct Event {
   bool is_assumed_preloaded = false;
   /// Set in place of a result if the loader is never asked.
   std::optional<MissingModule> missing_module;
+  std::optional<python::LinkError> link_error;
 
   /// No file answered to any of the names.
   bool found_nothing() const {

@@ -8,6 +8,7 @@
 #include "installed/databases.hpp"
 #include "machine_code/dlopen_calls.hpp"
 #include "python/embedded_imports.hpp"
+#include "python/numpy_use.hpp"
 
 namespace elfcheck::target {
 namespace {
@@ -34,7 +35,7 @@ archive::Wanted wanted_by(const recipes::Recipes& recipes) {
       .with_constants = {{"*.so", python::kMaxSearchedExtension}},
       .symbol_prefix_for_constants = "PyInit_",
       .summarisers = {machine_code::dlopen_summariser(), elf::gpu_code_summariser(),
-                      cuda::runtime_release_summariser()}};
+                      cuda::runtime_release_summariser(), python::numpy_use_summariser()}};
   for (const char* glob : {"*.dist-info/METADATA",
                            "*.dist-info/RECORD",
                            "*.dist-info/INSTALLER",

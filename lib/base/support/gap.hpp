@@ -14,6 +14,7 @@
   X(nesting_limit, "nesting-limit", python_code) \
   X(unreadable_source, "unreadable-source", python_code) \
   X(no_source, "no-source", python_code) \
+  X(zipped_module, "zipped-module", python_code) \
   X(unfollowed_call, "unfollowed-call", python_code) \
   X(computed_library, "computed-library", python_code) \
   X(computed_flags, "computed-flags", python_code) \

@@ -128,8 +128,7 @@ const std::vector<Lookup>& Process::searches() const {
   State::Answers& answers = state_->lend();
   std::call_once(answers.traced, [&] {
     for (const loader::Search& search : state_->run.process->searches()) {
-      answers.searches.push_back(
-          report::lookup_of(state_->setting->facts, state_->run, answers.scenario, search));
+      answers.searches.push_back(report::lookup_of(state_->setting->facts, state_->run, search));
     }
   });
   return answers.searches;

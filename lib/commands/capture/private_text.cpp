@@ -167,6 +167,7 @@ void PrivateText::learn_from(const std::vector<std::string>& reports) {
   for (const std::string& name : coverage_->names()) {
     vocabulary_.add_public_words(name);
   }
+  imported_names_.merge(coverage_->names_of_modules());
   for (const auto& [id, source] : sources_) {
     // Code names its own functions in strings, for getattr and __all__.
     for (const std::string_view name : source.bound_names()) {

@@ -36,7 +36,7 @@ Finding finding_for(const LoggedError& error) {
   if (error.code == Code::no_version_information || error.code == Code::preload_ignored) {
     finding.severity = Severity::warning;
   }
-  if (!error.symbol.empty()) {
+  if (!error.symbol.empty() && error.code != Code::name_not_found) {
     finding.symbols.push_back({error.symbol, elf::demangle(error.symbol), error.version});
     if (!error.object.empty()) {
       finding.evidence.push_back(
@@ -57,7 +57,9 @@ void add_next_steps(const LoggedError& error, Finding& finding) {
                                "Check the environment that printed it, with the same variables set. That "
                                "names the file at fault and tries fixes.",
                            .command = "elfcheck"});
-  if (const std::string name = error.library.empty() ? error.symbol : std::string(fs::name_of(error.library));
+  if (const std::string name = error.library.empty()                ? error.symbol
+                               : error.code == Code::name_not_found ? error.library + "." + error.symbol
+                                                                    : std::string(fs::name_of(error.library));
       !name.empty() && !name.starts_with('-')) {
     finding.fixes.push_back(
         {.description = "See which copy is loaded, and why.", .command = "elfcheck why " + shell_word(name)});
@@ -228,7 +230,7 @@ Report explain(std::string_view log, const Facts* target) {
   }
   if (errors.empty()) {
     report.remarks.emplace_back(
-        "The log has no known error of a loader or of CUDA, so nothing was analysed.");
+        "The log has no known error of a loader, of an import or of CUDA, so nothing was analysed.");
     return report;
   }
   if (!std::ranges::all_of(errors, &LoggedError::is_symptom)) {

@@ -29,6 +29,14 @@ std::string_view package_of(std::string_view path) {
 }
 
 bool is_same_failure(const LoggedError& error, const rules::Fault& fault) {
+  if (const auto* unlinked = std::get_if<rules::Unlinked>(&fault.details)) {
+    return fault.code == error.code && (error.library.empty() || error.library == fault.library) &&
+           (error.symbol.empty() || error.symbol == unlinked->error->name);
+  }
+  if (error.code == Code::module_not_found && !error.library.empty()) {
+    return fault.library == error.library &&
+           (fault.code == Code::module_not_found || fault.code == Code::other_python);
+  }
   if (!error.symbol.empty()) {
     return std::ranges::any_of(fault.symbols, [&](const MissingSymbol& symbol) {
       return (is_damaged_copy(error.symbol, symbol.name) ||
@@ -54,6 +62,12 @@ bool is_same_failure(const LoggedError& error, const rules::Fault& fault) {
 bool involves(const causes::Cause& cause, std::string_view package) {
   const auto is_its = [&](const std::string& path) { return package_of(path) == package; };
   const rules::LoadProblem* load = cause.fault.load();
+  if (const auto* unlinked = std::get_if<rules::Unlinked>(&cause.fault.details)) {
+    // A hook or a check may raise in the provider's code, and an extension module has no frame of its own.
+    return is_its(cause.fault.object) || is_its(cause.fault.provider) ||
+           std::ranges::any_of(unlinked->error->imports,
+                               [&](const std::string& module) { return python::top_of(module) == package; });
+  }
   return is_its(cause.fault.object) || std::ranges::any_of(cause.chain, is_its) ||
          (load != nullptr && load->event != nullptr && is_its(load->event->site.file));
 }

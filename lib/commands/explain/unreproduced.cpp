@@ -138,7 +138,12 @@ void look_further(const Outcome& outcome, const LoggedError& error, Finding& fin
     return;
   }
   finding.evidence.emplace_back("The target cannot reproduce it as it stands: no scenario fails this way.");
-  if (!note_absence(outcome.facts, error, finding) && !find_order(outcome.facts, error, finding)) {
+  const bool is_pythons = error.code == Code::name_not_found || error.code == Code::module_not_found ||
+                          error.code == Code::version_refused || error.code == Code::numpy_mismatch;
+  if (is_pythons) {
+    finding.evidence.emplace_back(
+        "It may come from another environment, or from code that runs after the import.");
+  } else if (!note_absence(outcome.facts, error, finding) && !find_order(outcome.facts, error, finding)) {
     finding.evidence.emplace_back(
         "No load order of the target's files gives it either. It may come from another environment, or "
         "from other variables: try --library-path.");

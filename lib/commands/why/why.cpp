@@ -12,6 +12,7 @@
 #include "report/wording/findings.hpp"
 #include "report/wording/runs.hpp"
 #include "support/failure.hpp"
+#include "why/python_names.hpp"
 
 namespace elfcheck::commands {
 namespace {
@@ -37,23 +38,18 @@ class Inquiry {
   Inquiry(const Facts& facts, std::string query) : facts_(facts), query_(std::move(query)) {}
 
   void add_searches(const Run& run) {
-    std::optional<Scenario> graph;
     for (const loader::Search& search : run.process->searches()) {
       const bool is_path = contains(query_, "/") && search.result != kNoObject &&
                            facts_.view().same_file(query_, run.path_of(search.result));
       if ((is_path || names_library(query_, search.name)) &&
           is_new({search.name, run.path_of(search.requester), run.path_of(search.result)})) {
-        if (!graph) {
-          graph = causes::graph_of(run, true);
-        }
-        lookups_.push_back(report::lookup_of(facts_, run, *graph, search));
+        lookups_.push_back(report::lookup_of(facts_, run, search));
       }
     }
   }
 
   void add_references(const Run& run) {
     for (const std::string& symbol : symbols_in(run)) {
-      const Scenario graph = causes::graph_of(run, true);
       bool is_asked_for = false;
       for (ObjectId id = 0; id < run.process->objects().size(); ++id) {
         for (const loader::Binding& binding : run.object(id).file != nullptr
@@ -61,7 +57,7 @@ class Inquiry {
                                                   : std::vector<loader::Binding>()) {
           is_asked_for = true;
           if (is_new({symbol, binding.version, run.path_of(id), run.path_of(binding.provider)})) {
-            lookups_.push_back(symbol_lookup(run, binding, causes::chain_of(run, graph, id)));
+            lookups_.push_back(symbol_lookup(run, binding, causes::chain_of(run, id)));
           }
         }
       }
@@ -73,7 +69,8 @@ class Inquiry {
 
   /// What the program would get if it asked now.
   void add_probe(const Run& run) {
-    Lookup lookup = report::lookup_of(facts_, run, Scenario(), run.process->probe(query_, loader::kProgram));
+    Lookup lookup = report::lookup_of(facts_, run, run.process->probe(query_, loader::kProgram));
+    lookup.chain.clear();
     lookups_.push_back(std::move(lookup));
   }
 
@@ -199,6 +196,13 @@ Report why(const std::string& name, const Facts& facts) {
   for (const Run* run : is_library ? std::vector<const Run*>() : runs) {
     facts.control.checkpoint();
     inquiry.add_references(*run);
+  }
+  if (inquiry.lookups().empty() && !is_library) {
+    inquiry.lookups() = look_up_python_name(name, outcome.facts, runs);
+    if (!inquiry.lookups().empty() && inquiry.lookups()[0].name != name) {
+      report.remarks.push_back(
+          fmt::format("No import that was checked misses {}. This is the module that it would be in.", name));
+    }
   }
   if (inquiry.lookups().empty() && is_library && !runs.empty()) {
     report.remarks.push_back(

@@ -88,8 +88,10 @@ std::string top_source_in(std::string_view record, std::string_view site) {
     return !fs::is_within(file.path, site) ||
            contains(std::string_view(file.path).substr(site.size()), "/test");
   });
-  const auto top = std::ranges::min_element(
-      sources, {}, [](const RecordedFile& file) { return std::ranges::count(file.path, '/'); });
+  const auto top = std::ranges::min_element(sources, {}, [](const RecordedFile& file) {
+    const bool is_private = fs::name_of(fs::parent_of(file.path)).starts_with('_');
+    return std::pair(std::ranges::count(file.path, '/'), is_private);
+  });
   return top == sources.end() ? "" : top->path;
 }
 

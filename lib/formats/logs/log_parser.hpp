@@ -62,6 +62,8 @@ LoggedError missing_library(std::string library, std::string object = {});
 
 /// Those of glibc's and musl's loaders, of CPython's importer and of OpenSSL's version check.
 Messages loader_messages();
+/// Those of one Python package that does not fit another.
+Messages python_messages();
 
 struct ParsedLog {
   /// Each distinct error once, in the order of the log. Of many, the first and the last.
@@ -71,7 +73,7 @@ struct ParsedLog {
   bool has_gap = false;
 };
 
-/// The loaders' messages and `more`. Throws Failure for a log past the size limit.
+/// The loaders' and Python's messages, and `more`. Throws Failure for a log past the size limit.
 ParsedLog parse_log(std::string_view log, const Messages& more);
 
 }  // namespace elfcheck::logs

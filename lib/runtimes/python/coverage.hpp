@@ -40,10 +40,22 @@ class Coverage {
     return names_;
   }
 
+  /// For a name that one package takes from a module of another. A cut must not make it a missing one.
+  void add_name_of_module(std::string_view name) {
+    const std::lock_guard lock(mutex_);
+    names_of_modules_.emplace(name);
+  }
+
+  StringSet names_of_modules() const {
+    const std::lock_guard lock(mutex_);
+    return names_of_modules_;
+  }
+
  private:
   mutable std::mutex mutex_;
   std::map<FileId, Lines> lines_;
   StringSet names_;
+  StringSet names_of_modules_;
 };
 
 }  // namespace elfcheck::python

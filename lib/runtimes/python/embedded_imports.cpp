@@ -246,4 +246,29 @@ std::optional<EmbeddedImports> read_embedded_imports(const File& file, const std
   return imports;
 }
 
+bool is_sure_to_lack(const File& extension, std::string_view name) {
+  const auto take = [&](const File& whole) -> IoResult<std::string> {
+    const std::optional<std::string> data =
+        whole.size() <= kMaxSearchedExtension ? elf::read_only_data(whole) : std::nullopt;
+    const bool imports_all = data && contains(*data, "from-import-* object has no __dict__");
+    if (!data || imports_all || !contains(*data, "cython_runtime")) {
+      return std::string();
+    }
+    const CythonStrings table = cython_strings(*data);
+    const std::string_view strings = table.joined.empty() ? *data : table.joined;
+    // Every module has this name, so without it the strings are packed in a way that was not read.
+    const bool is_read = contains(strings, "__test__");
+    // A linker may store a C string as the tail of a longer one.
+    const bool is_spelt =
+        contains(strings, table.joined.empty() ? std::string(name) + '\0' : std::string(name));
+    const bool is_only_a_part =
+        !has(table.each, name) &&
+        std::ranges::any_of(table.each, [&](const std::string& each) { return contains(each, name); });
+    const bool has_name = is_spelt && !is_only_a_part;
+    return std::string(is_read && !has_name ? "lacks" : "");
+  };
+  const IoResult<std::string> answer = fs::excerpt_of(extension, {"python-name:" + std::string(name), take});
+  return answer && !answer->empty();
+}
+
 }  // namespace elfcheck::python

@@ -39,4 +39,8 @@ inline constexpr std::string_view kEmbeddedImportsKind = "imports-of-";
 /// `required` or `possible`, a space, and the name.
 std::optional<EmbeddedImports> read_embedded_imports(const File& file, const std::string& module);
 
+/// Whether the module is sure to have no such name. That is known only of one that Cython made, which keeps
+/// each name that it binds as a string.
+bool is_sure_to_lack(const File& extension, std::string_view name);
+
 }  // namespace elfcheck::python

@@ -39,6 +39,18 @@ bool holds_in_code(const std::string& bytes, bool (*test)(std::string_view)) {
   return test(bytes) && test(syntax::without_prose(bytes));
 }
 
+/// As a whole word, and not as an attribute of something else.
+bool has_plain_word(std::string_view code, std::string_view word) {
+  for (std::size_t at = code.find(word); at != std::string_view::npos; at = code.find(word, at + 1)) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || (!is_identifier_character(code[at - 1]) && code[at - 1] != '.')) &&
+        (end == code.size() || !is_identifier_character(code[end]))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 std::string outline_of(std::string bytes, ImportLines wanted) {
   return import_lines(syntax::decoded_source(std::move(bytes)), wanted);
 }
@@ -318,6 +330,34 @@ const std::optional<EmbeddedImports>& Modules::imports_of_extension(const std::s
   return embedded_.get(path, [&] { return if_recorded(read, std::optional<EmbeddedImports>()); });
 }
 
+const NumpyUse& Modules::numpy_use_of(const std::string& extension) const {
+  if (can_borrow(extension)) {
+    return earlier_->numpy_use_of(extension);
+  }
+  const auto read = [&] {
+    const auto file = view_.open(extension);
+    return file ? read_numpy_use(**file) : NumpyUse();
+  };
+  return numpy_uses_.get(extension, [&] { return if_recorded(read, NumpyUse()); });
+}
+
+bool Modules::may_bind(const std::string& path, std::string_view name) const {
+  if (can_borrow(path)) {
+    return earlier_->may_bind(path, name);
+  }
+  const auto look = [&] {
+    if (path.ends_with(".py")) {
+      const Source& file = source(path);
+      const std::string code = file.tree ? syntax::without_prose(std::string(file.tree->source())) : "";
+      // enum's _convert_ binds the constants of an extension module under their own names.
+      return !file.tree || has_plain_word(code, name) || contains(code, "._convert_(");
+    }
+    const auto file = view_.open(path);
+    return !file || !is_sure_to_lack(**file, name);
+  };
+  return possible_names_.get(path + "\n" + std::string(name), [&] { return if_recorded(look, true); });
+}
+
 std::vector<std::string> Modules::files_that_mention(const std::string& folder, std::string_view word) const {
   std::vector<std::string> paths;
   for (const DirectoryEntry& entry : listing(folder).value_or(Entries())) {
@@ -330,6 +370,31 @@ std::vector<std::string> Modules::files_that_mention(const std::string& folder, 
     }
   }
   return paths;
+}
+
+bool Modules::are_of_one_distribution(std::string_view first, std::string_view second) const {
+  const auto& owners = owners_.get("", [&] {
+    StringMap<const installed::Distribution*> by_module;
+    for (const installed::Distribution& distribution : environment_.distributions) {
+      for (const installed::RecordedFile& root : distribution.roots) {
+        const std::string path = root.path.ends_with("/__init__.py") ? std::string(fs::parent_of(root.path))
+                                                                     : without_suffixes(root.path);
+        by_module.emplace(fs::name_of(path), &distribution);
+      }
+    }
+    return by_module;
+  });
+  const auto one = owners.find(first);
+  const auto other = owners.find(second);
+  return one != other && one != owners.end() && other != owners.end() && one->second == other->second;
+}
+
+bool Modules::is_archive(const std::string& entry) const {
+  const auto look = [&] {
+    const auto found = view_.resolve(entry);
+    return found ? found->status.type == FileType::regular : found.error() == std::errc::not_a_directory;
+  };
+  return if_recorded(look, false);
 }
 
 bool Modules::is_in_standard_library(std::string_view path) const {

@@ -9,6 +9,7 @@
 #include "python/coverage.hpp"
 #include "python/embedded_imports.hpp"
 #include "python/environment.hpp"
+#include "python/numpy_use.hpp"
 #include "python/syntax/tree.hpp"
 
 namespace elfcheck::python {
@@ -85,9 +86,16 @@ class Modules {
   const std::optional<EmbeddedImports>& imports_of_extension(const std::string& path,
                                                              const std::string& module) const;
 
+  const NumpyUse& numpy_use_of(const std::string& extension) const;
+  /// Whether an extension module, or a source file whose functions are not followed, may bind the name.
+  bool may_bind(const std::string& path, std::string_view name) const;
   /// The source files in the folder whose text has the word.
   std::vector<std::string> files_that_mention(const std::string& folder, std::string_view word) const;
 
+  /// For two different top-level modules, as cupy and cupyx.
+  bool are_of_one_distribution(std::string_view first, std::string_view second) const;
+  /// Whether an entry of sys.path is a zip file or lies in one. Their modules are not followed.
+  bool is_archive(const std::string& entry) const;
   bool is_in_standard_library(std::string_view path) const;
 
  private:
@@ -106,6 +114,11 @@ class Modules {
   fs::Memo<std::string, Source, StringHash> sources_;
   fs::Memo<std::string, Source, StringHash> outlines_;
   fs::Memo<std::string, std::optional<EmbeddedImports>, StringHash> embedded_;
+  fs::Memo<std::string, NumpyUse, StringHash> numpy_uses_;
+  /// By the path and the name, with a line end between them.
+  fs::Memo<std::string, bool, StringHash> possible_names_;
+  /// By the name of a top-level module.
+  fs::Memo<std::string, StringMap<const installed::Distribution*>, StringHash> owners_;
   /// What RECORD files list, by the path without its suffixes.
   fs::Memo<std::string, StringMap<std::string>, StringHash> recorded_;
 };

@@ -23,8 +23,8 @@ Finding finding_of(const Facts& facts, const Fault& fault) {
   if (word_gpu_fault(facts, fault, finding)) {
     return finding;
   }
-  for (Wording* wording :
-       {word_load_fault, word_file_fault, word_package_fault, word_cuda_fault, word_container_fault}) {
+  for (Wording* wording : {word_load_fault, word_link_fault, word_file_fault, word_package_fault,
+                           word_cuda_fault, word_container_fault}) {
     wording(facts, fault, finding);
   }
   if (fault.shown_as == Code::import_order) {

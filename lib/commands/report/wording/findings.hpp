@@ -21,7 +21,7 @@ std::string evidence_of(const Facts& facts, const Fault& fault, const causes::Cl
 
 /// One for each family of rules. Each leaves the finding alone if the code is not one of its own.
 using Wording = void(const Facts& facts, const Fault& fault, Finding& finding);
-Wording word_load_fault, word_file_fault, word_cuda_fault, word_container_fault;
+Wording word_load_fault, word_link_fault, word_file_fault, word_cuda_fault, word_container_fault;
 /// Says whether the fault is one of --gpu's, which share codes with other families.
 bool word_gpu_fault(const Facts& facts, const Fault& fault, Finding& finding);
 
@@ -68,5 +68,8 @@ std::vector<Fix> fixes_for(const Facts& facts, const fixes::Remedy& remedy);
 std::vector<std::string> evidence_from_packages(const causes::Cause& cause);
 std::string describe_suspect(const causes::Suspect& suspect);
 Wording word_package_fault;
+
+/// Completes "It strikes …".
+std::string to_words(const simulate::When& when);
 
 }  // namespace elfcheck::report

@@ -34,6 +34,8 @@ std::string describe_gap(const gaps::Gap& gap) {
       return place + " was not followed: " + gap.detail;
     case Reason::no_source:
       return place + " has no source, so what it loads was not checked";
+    case Reason::zipped_module:
+      return place + " is on Python's path, and the modules in it were not followed";
     case Reason::unfollowed_call:
       return place + " calls a function that may open libraries, and that takes too many steps to follow";
     case Reason::computed_library:

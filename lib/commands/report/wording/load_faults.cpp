@@ -67,21 +67,6 @@ std::string headline_of(const Fault& fault) {
   }
 }
 
-std::string to_words(const simulate::When& when) {
-  switch (when.moment) {
-    case Moment::start_up:
-      return "at start-up";
-    case Moment::import:
-      return "at import " + when.what;
-    case Moment::running:
-      return "when " + when.what + " is run";
-    case Moment::opening:
-      return "when " + when.what + " is opened";
-    default:
-      return when.what;
-  }
-}
-
 void word_source(const simulate::Event& event, Finding& finding) {
   finding.program_message = event.program_message;
   finding.source_file = event.site.file;
@@ -103,6 +88,21 @@ void word_missing_module(const Fault& fault, Finding& finding) {
 }
 
 }  // namespace
+
+std::string to_words(const simulate::When& when) {
+  switch (when.moment) {
+    case Moment::start_up:
+      return "at start-up";
+    case Moment::import:
+      return "at import " + when.what;
+    case Moment::running:
+      return "when " + when.what + " is run";
+    case Moment::opening:
+      return "when " + when.what + " is opened";
+    default:
+      return when.what;
+  }
+}
 
 void word_load_fault(const Facts& /*facts*/, const Fault& fault, Finding& finding) {
   if (std::holds_alternative<rules::ModuleNotFound>(fault.details)) {

@@ -59,6 +59,9 @@ std::string describe_remedy(const fixes::Remedy& remedy) {
     case RemedyKind::match_framework:
       return fmt::format("Install releases of {} that belong together, such as the newest.",
                          join(remedy.change.install, " and "));
+    case RemedyKind::choose_numpy:
+      return fmt::format("Install the NumPy that it was built for: {}.", wanted);
+    case RemedyKind::upgrade_user:
     case RemedyKind::upgrade_provider:
       return fmt::format("Install a newer {}.", wanted);
     case RemedyKind::add_component:

@@ -96,13 +96,13 @@ std::string why_chosen(const Facts& facts, const Run& run, ObjectId object) {
   return sentence;
 }
 
-Lookup lookup_of(const Facts& facts, const Run& run, const Scenario& graph, const loader::Search& search) {
+Lookup lookup_of(const Facts& facts, const Run& run, const loader::Search& search) {
   const bool on_use = run.use_begins &&
                       &search >= run.process->searches().data() + run.use_begins->searches &&
                       &search < run.process->searches().data() + run.process->searches().size();
   Lookup lookup{.scenario = run.scenario_name(on_use),
                 .name = search.name,
-                .chain = causes::chain_of(run, graph, search.requester),
+                .chain = causes::chain_of(run, search.requester),
                 .result = run.path_of(search.result)};
   if (const std::string chosen = simulate::chosen_path(search); lookup.result.empty() && !chosen.empty()) {
     lookup.result = facts.view().tidy(chosen);

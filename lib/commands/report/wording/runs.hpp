@@ -13,7 +13,7 @@ std::string describe_rule(const Facts& facts, const Run& run, const loader::Atte
 std::string why_chosen(const Facts& facts, const Run& run, loader::ObjectId object);
 
 /// Each place that was tried, and then the copies that lost.
-Lookup lookup_of(const Facts& facts, const Run& run, const Scenario& graph, const loader::Search& search);
+Lookup lookup_of(const Facts& facts, const Run& run, const loader::Search& search);
 
 /// What the run had to take on trust.
 std::vector<std::string> assumptions_of(const Facts& facts, const Run& run);

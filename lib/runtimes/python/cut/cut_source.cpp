@@ -1,6 +1,7 @@
 #include "python/cut/cut_source.hpp"
 
 #include <algorithm>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -47,6 +48,13 @@ class Printer {
       text_.append(name).append(" = ");
     }
     text_ += kWithheldName;
+  }
+
+  /// The evaluator never takes a name for missing that the module's source has as a string.
+  void print_names(const std::set<std::string_view>& names) {
+    for (const std::string_view name : names) {
+      text_.append("\n'").append(name).append("',");
+    }
   }
 
   /// A block may not be empty.
@@ -194,6 +202,7 @@ std::string CutSource::text(Keeper& keeper, const StringSet& exported) const {
 
   Printer printer(keeper);
   std::size_t words_before = 0;
+  std::set<std::string_view> lost_names;
   for (std::size_t i = 0; i < statements_.size(); ++i) {
     const Statement& statement = statements_[i];
     if (is_kept[i]) {
@@ -208,8 +217,17 @@ std::string CutSource::text(Keeper& keeper, const StringSet& exported) const {
         printer.print_unknown(statement, names);
       }
     }
+    for (const Word& word : statement.words) {
+      const std::string_view name = word.token == Token::string ? trim(word.text, "'\"") : word.text;
+      const bool is_lost = word.token == Token::string || (!is_kept[i] && statement.depth > 0 &&
+                                                           !statement.function && has(statement.binds, name));
+      if (is_lost && exported.contains(name)) {
+        lost_names.insert(name);
+      }
+    }
     words_before += statement.words.size();
   }
+  printer.print_names(lost_names);
   return std::move(printer).take();
 }
 

@@ -14,7 +14,9 @@ class Optimist final : public Host {
   const fs::View& view() const override { return real_.view(); }
   std::optional<std::string> variable(const std::string& name) override { return real_.variable(name); }
   std::string mapped_files() override { return real_.mapped_files(); }
-  Answer open(const Load& /*load*/, const Site& /*site*/) override { return {}; }
+  Answer open(const Load& load, const Site& /*site*/) override {
+    return {.handle = handles_.try_emplace(load.name, static_cast<Handle>(handles_.size())).first->second};
+  }
   Answer find_symbol(Handle /*library*/, const std::string& /*name*/, const Site& /*site*/) override {
     return {.is_certain = false};
   }
@@ -25,28 +27,36 @@ class Optimist final : public Host {
                         const Site& /*site*/) override {
     return 0;
   }
+  std::vector<std::string> files_needed_by(Handle /*library*/) override { return {}; }
+  FailureId note_link_error(LinkError /*error*/) override { return 0; }
   Answer begin_package(const std::string& /*name*/, const Site& /*site*/) override { return {}; }
   Answer end_package(const std::string& /*name*/, const Site& /*site*/) override { return {}; }
   void give_up(gaps::Gap /*gap*/) override {}
 
  private:
   Host& real_;
+  StringMap<Handle> handles_;
 };
 
 }  // namespace
 
 void Interpreter::remember_failure(FailureId failure, bool is_extension) {
-  failures_.push_back({failure, ++now_, current_package(), is_extension});
+  failures_.push_back({failure, ++now_, current_package(), is_extension, site().line});
 }
 
-void Interpreter::note_opened_library() {
-  note_success();
-  // The functions that found it may be needed for the next one.
-  spend(idle_steps_.size());
-  idle_steps_.clear();
-  // Those that the module tried before it were only other names for it.
+void Interpreter::note_opened_library(Handle library) {
+  // Opening the same one again is no progress, and would renew the budgets for ever.
+  if (opened_libraries_.insert(library).second) {
+    note_success();
+    // The functions that found it may be needed for the next one.
+    spend(idle_steps_.size());
+    idle_steps_.clear();
+  }
+  // Those that the same line tried before it, or that it is the fallback of, were only other names for it.
+  const std::uint32_t line = failures_.empty() ? 0 : site().line;
   std::erase_if(failures_, [&](const PendingFailure& failure) {
-    return !failure.is_extension && failure.moment > module_began_;
+    return !failure.is_extension && failure.moment > module_began_ &&
+           (failure.line == line || (!handling_.empty() && has(handling_.back().causes, failure.id)));
   });
 }
 

@@ -89,6 +89,13 @@ Value is_callable(Interpreter& python, const Arguments& arguments) {
   return python.boolean(value->kind >= Kind::function || value->kind == Kind::class_);
 }
 
+Value mark_dataclass(Interpreter& /*python*/, const Arguments& arguments) {
+  if (is(arguments[0], Kind::class_)) {
+    as<Namespace>(arguments[0])->is_dataclass = true;
+  }
+  return arguments[0];
+}
+
 template <Function::Use Use>
 Value used_as(Interpreter& python, const Arguments& arguments) {
   const Function* function = as<Function>(arguments[0]);
@@ -104,6 +111,9 @@ constexpr auto kBuiltinNatives = std::to_array<NativeEntry>({
     {"repr",
      [](Interpreter& python, const Arguments& arguments) { return python.to_text(arguments[0], true); }},
     {"object", [](Interpreter& python, const Arguments&) -> Value { return python.space(Kind::locals); }},
+    {"object.__new__",
+     [](Interpreter& python, const Arguments& arguments) { return python.new_instance(arguments[0]); }},
+    {"_target.mark_dataclass", mark_dataclass},
     {"NoneType", [](Interpreter& python, const Arguments&) { return python.none(); }},
     {"print", [](Interpreter& python, const Arguments&) { return python.none(); }},
     {"len", length},

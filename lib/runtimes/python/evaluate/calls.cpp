@@ -1,8 +1,8 @@
 // Functions: defining them, choosing which calls to follow, and following them.
 #include <algorithm>
+#include <ranges>
 
 #include "python/evaluate/interpreter.hpp"
-#include "python/syntax/prose.hpp"
 #include "support/failure.hpp"
 
 namespace elfcheck::python {
@@ -14,20 +14,31 @@ constexpr std::uint64_t kIdleStepBudget = 250;
 constexpr std::uint64_t kIdleStepBudgetNearLoads = 30'000;
 constexpr std::size_t kMaxRecursion = 12;
 constexpr std::size_t kMaxRecursionInDoubt = 3;
+constexpr int kMaxCallsToLoader = 3;
 
 const Node* parameters_of(const Function& function) { return (*function.definition)[0]; }
 
-bool has_import(const Node& definition) {
-  const auto imports = [](std::string_view code) {
-    return contains(code, "import ") || contains(code, "import_module");
-  };
-  return definition.kind == Syntax::function && imports(definition[1]->text) &&
-         imports(syntax::without_prose(std::string(definition[1]->text)));
+void forget_listed_names(const Namespace& module) {
+  if (const Value* listed = module.names.find("__all__")) {
+    Interpreter::forget_contents(*listed);
+  }
 }
 
 }  // namespace
 
 Value Interpreter::define_function(const Node& definition) {
+  // Python works out every default now. Those that name an attribute can fail, and cost little.
+  for (const Node* parameter : definition[0]->children) {
+    if (const Node* usual = (*parameter)[0]; usual != nullptr && usual->kind == Syntax::attribute &&
+                                             frame_->unit->origin == Unit::Origin::package) {
+      evaluate(usual);
+    }
+  }
+  if (const Source* source = frame_->unit->source; frame_->unit->origin == Unit::Origin::package &&
+                                                   source->mentions_loading &&
+                                                   effects_.of(definition, *source).loads) {
+    loader_names_.emplace(top_of(frame_->unit->globals->name), definition.text);
+  }
   return make<Function>(Kind::function, &definition, frame_->unit, frame_->locals);
 }
 
@@ -36,8 +47,47 @@ Value Interpreter::used_as(const Function& function, Function::Use use) {
                         function.is_wrapped);
 }
 
+void Interpreter::note_possible_export(Value value) {
+  if (is(value, Kind::module)) {
+    as<Namespace>(value)->is_open = true;
+  } else if (is(value, Kind::class_)) {
+    names_bound_unseen_.emplace(as<Namespace>(value)->name);
+  } else if (const Function* function = as<Function>(value)) {
+    names_bound_unseen_.emplace(function->definition->text);
+  } else if (const std::optional<std::string_view> name = text_of(value)) {
+    names_bound_unseen_.emplace(name->substr(name->rfind('.') + 1));
+  }
+}
+
+/// A decorator may export what it is given, under its own name or under one among its arguments.
+void Interpreter::skip_decorator(const Node& decorator, Value callee, Value decorated) {
+  const Method* method = as<Method>(callee);
+  const Function* function = as<Function>(method != nullptr ? method->function : callee);
+  if (function != nullptr) {
+    const Effects& effects = effects_.of(*function->definition, *function->unit->source);
+    if (effects.lists_names) {
+      forget_listed_names(*function->unit->globals);
+      forget_listed_names(*frame_->unit->globals);
+    }
+    if (!effects.sets_attributes && !effects.binds_any_global) {
+      return;
+    }
+  } else if (!is(callee, Kind::class_) && !is(callee, Kind::instance)) {
+    return;
+  }
+  note_possible_export(decorated);
+  for (const Node* argument : decorator.children) {
+    if (argument != nullptr && argument->kind == Syntax::string) {
+      note_possible_export(text(argument->text));
+    }
+  }
+}
+
 Value Interpreter::decorate(const Node& definition, Value value) {
-  const bool is_near_loads = frame_->unit->source->mentions_loading;
+  // A decorator may call what it is given.
+  const bool may_matter =
+      frame_->unit->source->mentions_loading ||
+      (definition.children.size() > 2 && effects_.of(definition, *frame_->unit->source).imports_or_loads());
   for (std::size_t i = definition.children.size(); i-- > 2;) {
     const Node* decorator = definition[i];
     const bool is_call = decorator->kind == Syntax::call;
@@ -46,8 +96,10 @@ Value Interpreter::decorate(const Node& definition, Value value) {
     const Function* source = as<Function>(method != nullptr ? method->function : callee);
     const bool is_model =
         is(callee, Kind::native) || (source != nullptr && source->unit->origin == Unit::Origin::model);
-    Value made =
-        is_model || is_near_loads ? call(is_call ? evaluate(decorator) : callee, {{value}}) : nullptr;
+    Value made = is_model || may_matter ? call(is_call ? evaluate(decorator) : callee, {{value}}) : nullptr;
+    if (!is_model && !may_matter) {
+      skip_decorator(*decorator, callee, value);
+    }
     if (Function* function = as<Function>(value); made == nullptr && function != nullptr) {
       if (decorator->kind == Syntax::attribute &&
           (decorator->text == "setter" || decorator->text == "deleter")) {
@@ -80,6 +132,14 @@ Arguments Interpreter::evaluate_arguments(const Node& call, std::size_t first) {
       }
     } else if (!argument->text.empty()) {
       arguments.keywords.emplace_back(argument->text, value);
+    } else if (const NamesView* view = as<NamesView>(value);
+               view != nullptr && !view->space->may_have_more()) {
+      for (const Bindings::Entry& entry : view->space->names.entries()) {
+        if (entry.is_bound) {
+          arguments.keywords.emplace_back(entry.name, entry.value);
+        }
+      }
+      spend(view->space->names.entries().size());
     } else if (const Dict* entries = as<Dict>(value); entries != nullptr && entries->is_exact) {
       std::ranges::transform(entries->entries, std::back_inserter(arguments.keywords), [](const auto& entry) {
         return std::pair(text_of(entry.first).value_or(""), entry.second);
@@ -130,9 +190,10 @@ void Interpreter::bind_parameters(const Function& function, const Arguments& arg
   }
 }
 
-bool Interpreter::is_worth_following(const Function& function) {
+bool Interpreter::is_worth_following(const Function& function, const Arguments& arguments) {
   if (function.unit->origin == Unit::Origin::model) {
-    return true;
+    // A walk from a folder that is not known would never come to an end.
+    return doubts_ == 0 || !has(arguments.positional, nullptr) || active_calls_[function.definition] < 2;
   }
   if (function.definition->variant != 0) {
     return false;
@@ -145,29 +206,86 @@ bool Interpreter::is_worth_following(const Function& function) {
   // Under an unknown condition, nothing would ever end a recursion.
   const bool recurses =
       active_calls_[function.definition] >= (doubts_ > 0 ? kMaxRecursionInDoubt : kMaxRecursion);
-  const bool is_near_loads = function.unit->source->mentions_loading ||
-                             (frame_->unit->source != nullptr && frame_->unit->source->mentions_loading);
+  const std::uint64_t spent = idle_steps_[function.definition];
   if (!recurses && !is_idle_too_long() &&
-      idle_steps_[function.definition] <= (is_near_loads ? kIdleStepBudgetNearLoads : kIdleStepBudget)) {
+      (spent <= kIdleStepBudget || is_asking_finders_ ||
+       (spent <= kIdleStepBudgetNearLoads && is_near_loads(function)))) {
     return true;
   }
-  if ((recurses || is_idle_too_long()) && function.unit->source->mentions_loading &&
-      mentions_loading((*function.definition)[1]->text)) {
-    give_up(gaps::Reason::unfollowed_call);
-  } else if (only_package_.empty() && function.unit->origin == Unit::Origin::package &&
-             unfollowed_.insert(function.definition).second && has_import(*function.definition)) {
-    host_.give_up({gaps::Reason::unfollowed_import, function.unit->source->path, function.definition->line});
+  skip_call(function, arguments, recurses);
+  return false;
+}
+
+bool Interpreter::leads_to_load(const Function& function, int depth) {
+  const std::string_view package = top_of(function.unit->globals->name);
+  const auto first = loader_names_.lower_bound({package, {}});
+  if (first == loader_names_.end() || first->first != package || depth > kMaxCallsToLoader) {
+    return false;
+  }
+  if (const auto known = leads_to_load_.find(function.definition); known != leads_to_load_.end()) {
+    return known->second;
+  }
+  const bool leads = std::ranges::any_of(
+      effects_.names_called_by(*function.definition, *function.unit->source), [&](std::string_view name) {
+        const Value* bound = function.unit->globals->names.find(name);
+        const Function* callee = bound != nullptr ? as<Function>(*bound) : nullptr;
+        spend(1);
+        return loader_names_.contains({package, name}) ||
+               (callee != nullptr && leads_to_load(*callee, depth + 1));
+      });
+  if (leads || depth == 0) {
+    leads_to_load_[function.definition] = leads;
+  }
+  return leads;
+}
+
+/// A function finds the library that it loads through helpers, which name no loader themselves.
+bool Interpreter::serves_load() {
+  for (const Frame* frame = frame_; frame != nullptr && frame->function != nullptr; frame = frame->caller) {
+    if (leads_to_load(*frame->function, 0)) {
+      return true;
+    }
   }
   return false;
+}
+
+bool Interpreter::is_near_loads(const Function& function) {
+  return function.unit->source->mentions_loading ||
+         (frame_->unit->source != nullptr && frame_->unit->source->mentions_loading) ||
+         effects_.of(*function.definition, *function.unit->source).imports_or_loads() || serves_load() ||
+         effects_.works_with_versions(*function.definition, *function.unit->source);
+}
+
+void Interpreter::skip_call(const Function& function, const Arguments& arguments, bool is_recursion) {
+  const Effects& effects = effects_.of(*function.definition, *function.unit->source);
+  Namespace& globals = *function.unit->globals;
+  for (const std::string_view name : effects.globals) {
+    bind(globals, name, Value());
+  }
+  globals.is_open = globals.is_open || effects.binds_any_global;
+  if (effects.lists_names) {
+    forget_listed_names(globals);
+  }
+  if (effects.sets_attributes) {
+    // It may add to a module that it is given, or that it looks up, a name that it is given.
+    Values given = arguments.positional;
+    std::ranges::copy(arguments.keywords | std::views::values, std::back_inserter(given));
+    std::ranges::for_each(given, [&](Value argument) { note_possible_export(argument); });
+  }
+  if (effects.loads && (is_recursion || is_idle_too_long())) {
+    give_up(gaps::Reason::unfollowed_call);
+  } else if (effects.imports && only_package_.empty() && function.unit->origin == Unit::Origin::package) {
+    host_.give_up({gaps::Reason::unfollowed_import, function.unit->source->path, function.definition->line});
+  }
 }
 
 Value Interpreter::call_function(Function& function, const Arguments& arguments,
                                  const std::function<void(Value)>* on_yield) {
   const Node& definition = *function.definition;
   const bool is_lambda = definition.kind == Syntax::lambda;
-  const Node* block = !is_worth_following(function) ? nullptr
-                      : is_lambda                   ? definition[1]
-                                                    : function.unit->source->tree->block_of(*definition[1]);
+  const Node* block = !is_worth_following(function, arguments) ? nullptr
+                      : is_lambda                              ? definition[1]
+                                  : function.unit->source->tree->block_of(*definition[1]);
   if (block == nullptr || (function.use == Function::Use::context_manager && on_yield == nullptr)) {
     if (Namespace* self = as<Namespace>(arguments[0]); self != nullptr) {
       self->is_open = true;
@@ -212,6 +330,16 @@ Value Interpreter::call(Value callee, Arguments arguments) {
     return call_function(*function, arguments, nullptr);
   }
   if (const Native* native = as<Native>(callee)) {
+    const auto call_with = [&](const Values& chosen) {
+      return call(callee, {chosen, arguments.keywords, arguments.is_open});
+    };
+    // The methods of containers only store what they are given.
+    if (const std::optional<Value> each =
+            native->name.starts_with("_target.") || native->name.starts_with("str.")
+                ? for_each_option(arguments.positional, call_with)
+                : std::nullopt) {
+      return *each;
+    }
     const Moment before = now_;
     Value result = nullptr;
     if (!as_far_as_recorded([&] { result = native->code(*this, arguments); })) {

@@ -211,7 +211,7 @@ Value copy_dict(Interpreter& python, const Arguments& arguments) {
     return make_dict(python, arguments);
   }
   Namespace* twin = python.space(Kind::locals, {}, view->space->outer);
-  twin->is_open = view->space->is_open;
+  twin->is_open = view->space->may_have_more();
   for (const Bindings::Entry& entry : view->space->names.entries()) {
     twin->names.set(entry.name, entry.is_bound ? std::optional(entry.value) : std::nullopt);
   }

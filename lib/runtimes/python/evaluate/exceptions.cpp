@@ -102,6 +102,9 @@ void Interpreter::execute_raise(const Node& statement) {
   if (!handling_.empty() && (handling_frame_ == frame_ || doubt_since_ <= handling_since_)) {
     add(handling_.back().causes);
   }
+  if (const std::optional<FailureId> check = causes.empty() ? blame_version_check(exception) : std::nullopt) {
+    causes.push_back(*check);
+  }
   raise(exception, std::move(causes));
 }
 
@@ -138,6 +141,7 @@ void Interpreter::run_handler(const Node& handler, const std::vector<Raised>& ca
   }
   const Scoped frame(handling_frame_, frame_);
   const Scoped since(handling_since_, now_);
+  const Scoped guessed(guessed_handlers_, guessed_handlers_ + (current.causes.empty() ? 1 : 0));
   handling_.push_back(std::move(current));
   execute(handler[1]);
   handling_.pop_back();

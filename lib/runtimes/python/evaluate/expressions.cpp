@@ -36,8 +36,8 @@ Value Interpreter::look_up(std::string_view name) {
   constexpr std::array<std::string_view, 9> kGivenByPython{"__annotations__", "__builtins__", "__cached__",
                                                            "__class__",       "__debug__",    "__doc__",
                                                            "__loader__",      "__module__",   "__qualname__"};
-  if (Value value = builtin(name);
-      value != nullptr || frame_->unit->globals->is_open || std::ranges::count(kGivenByPython, name) != 0) {
+  if (Value value = builtin(name); value != nullptr || frame_->unit->globals->may_have_more() ||
+                                   std::ranges::count(kGivenByPython, name) != 0) {
     return value;
   }
   const std::string message = "name '" + std::string(name) + "' is not defined";

@@ -26,12 +26,14 @@ bool Interpreter::follow_own_source(Namespace& module, const std::string& path) 
   if (source == nullptr) {
     return false;
   }
+  compiled_.insert(&module);
   run_unit(module, *source, Unit::Origin::package);
   return source->path.ends_with(".py");
 }
 
 void Interpreter::follow_embedded_import(const EmbeddedImport& embedded) {
   const std::string name = absolute_name(embedded.name);
+  names_in_extensions_.insert(name);
   const std::size_t mark = raised_.size();
   const std::size_t failures = failures_.size();
   const Scoped doubts(doubts_, doubts_ + 1);
@@ -51,7 +53,7 @@ void Interpreter::follow_embedded_import(const EmbeddedImport& embedded) {
 }
 
 void Interpreter::load_extension(Namespace& module, const std::string& path) {
-  module.is_open = true;
+  add_unread_file(module, path);
   const std::optional<std::int64_t> flags = integer_of(attribute(sys_, "_dlopen_flags"));
   if (!flags) {
     give_up(gaps::Reason::computed_flags);
@@ -65,9 +67,11 @@ void Interpreter::load_extension(Namespace& module, const std::string& path) {
     remember_failure(*answer.failure, true);
   }
   if (raise_for(answer, "ImportError", answer.text) || modules_.is_in_standard_library(path)) {
+    module.is_open = true;
     return;
   }
   check_start_function(answer.handle, module.name);
+  check_numpy_interface(module, path, answer.handle);
   if (!is_alive_ || (!only_package_.empty() && !module.name.starts_with('_'))) {
     return;
   }
@@ -83,6 +87,12 @@ void Interpreter::load_extension(Namespace& module, const std::string& path) {
   }
   if (!embedded->modules.empty() && embedded->modules[0].name.ends_with("__mypyc")) {
     made_by_mypyc_.insert(&module);
+  }
+  for (const EmbeddedImport& each : embedded->modules) {
+    if (!embedded->is_compiled_python && contains(each.name, ".") &&
+        top_of(each.name) == top_of(module.name)) {
+      filled_by_extensions_.insert(each.name);
+    }
   }
   const Unit unit{nullptr, Unit::Origin::package, &module};
   Frame frame{&unit, &module, frame_};

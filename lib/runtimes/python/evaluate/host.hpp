@@ -42,6 +42,34 @@ struct Answer {
   std::string text;
 };
 
+/// What one package needs of another at import, and does not get. It is to Python what an undefined symbol is
+/// to the loader.
+struct LinkError {
+  enum class Kind {
+    module,
+    name,
+    /// The user's own check of the provider's release raises.
+    version,
+    /// An extension module was built for another NumPy.
+    numpy,
+  };
+
+  Kind kind = Kind::module;
+  /// The module that is missing, that lacks `name`, or whose release is refused.
+  std::string module;
+  std::string name;
+  /// A file of the provider; empty if there is none.
+  std::string provider;
+  /// The file that asks. Its line is zero for an extension module.
+  Site user;
+  /// The modules that were being imported, the outermost first.
+  std::vector<std::string> imports;
+  /// A name of the provider that is spelt much like the missing one; empty if there is none.
+  std::string like_name;
+  /// Another module of the provider that has the name; empty if none is known.
+  std::string new_home;
+};
+
 class Host {
  public:
   virtual ~Host() = default;
@@ -55,8 +83,11 @@ class Host {
   virtual Answer open(const Load& load, const Site& site) = 0;
   virtual Answer find_symbol(Handle library, const std::string& name, const Site& site) = 0;
   virtual Answer find_library(const std::string& name, const std::string& library_path, const Site& site) = 0;
+  /// The paths of the libraries that it names in DT_NEEDED.
+  virtual std::vector<std::string> files_needed_by(Handle library) = 0;
   /// `file` was meant to be the module; it is empty for one that is simply not installed.
   virtual FailureId miss_module(const std::string& name, const std::string& file, const Site& site) = 0;
+  virtual FailureId note_link_error(LinkError error) = 0;
   /// These come before and after a top-level package's own code.
   virtual Answer begin_package(const std::string& name, const Site& site) = 0;
   virtual Answer end_package(const std::string& name, const Site& site) = 0;

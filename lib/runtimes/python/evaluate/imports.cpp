@@ -61,6 +61,8 @@ void Interpreter::run_unit(Namespace& module, const Source& source, Unit::Origin
     steps_ = kMaxSteps;
   }
   const Unit* unit = new (memory_.allocate(sizeof(Unit), alignof(Unit))) Unit{&source, origin, &module};
+  // A model that is run after a package's own source only adds to it.
+  module.unit = module.unit == nullptr ? unit : module.unit;
   Frame frame{unit, &module, frame_};
   const Scoped current(frame_, &frame);
   // What a module does, it does for good, whatever the doubts about the import that set it off.
@@ -91,8 +93,11 @@ void Interpreter::run_unit(Namespace& module, const Source& source, Unit::Origin
       return;
     }
   }
-  module.is_open =
-      module.is_open || steps_ > kMaxSteps || origin != Unit::Origin::package || !only_package_.empty();
+  module.is_open = module.is_open || steps_ > kMaxSteps || module.unit->origin == Unit::Origin::model ||
+                   !only_package_.empty();
+  if (origin == Unit::Origin::standard_library) {
+    add_unread_file(module, source.path);
+  }
 }
 
 void Interpreter::run_text(const Source& source, Namespace& globals, Namespace& locals) {
@@ -136,6 +141,15 @@ Namespace* Interpreter::new_module(const std::string& name, const FoundModule& f
   return module;
 }
 
+/// Packages bring their own copies of packaging.version, under any name.
+const Source* Interpreter::model_for(const Namespace& module) {
+  const bool is_version_module =
+      is(module.names.find("Version") != nullptr ? *module.names.find("Version") : nullptr, Kind::class_) &&
+      module.names.find("InvalidVersion") != nullptr &&
+      as<Namespace>(*module.names.find("Version"))->outer == &module;
+  return model_of(is_version_module ? "packaging.version" : module.name);
+}
+
 Value Interpreter::load(const std::string& name, const FoundModule& found) {
   Namespace* module = new_module(name, found);
   imported_->names.set(module->name, module);
@@ -151,9 +165,11 @@ Value Interpreter::load(const std::string& name, const FoundModule& found) {
     const Answer answer = host_.end_package(name, site());
     raise_for(answer, "ImportError", answer.text);
   }
-  if (const Source* model = is_alive_ ? model_of(name) : nullptr) {
+  if (const Source* model = is_alive_ ? model_for(*module) : nullptr) {
     run_unit(*module, *model, Unit::Origin::model);
   }
+  // The module's steps are not idle ones of the statement that imports it.
+  note_success();
   if (!is_alive_) {
     imported_->names.set(module->name, std::nullopt);
     return nullptr;
@@ -221,18 +237,21 @@ std::optional<FoundModule> Interpreter::find_module(const std::string& name, Val
 std::optional<Value> Interpreter::ask_finders(const std::string& name, Value parent_path) {
   const Sequence* finders = items_of(attribute(sys_, "meta_path"));
   is_finder_unknown_ = false;
+  may_be_supplied_ = false;
   for (Value finder : Values(finders->items.begin(), finders->items.end())) {
     if (finder == nullptr || finder == something()) {
       is_search_open_ = is_search_open_ || finder == nullptr;
       continue;
     }
     const Scoped asking(is_asking_finders_, true);
-    Value spec = call(find_attribute(finder, "find_spec").value_or(nullptr),
-                      {{text(name), parent_path != nullptr ? parent_path : none(), none()}});
+    // A call that is not followed makes a list that it is given unknown.
+    Value folders = parent_path != nullptr ? call(builtin("list"), {{parent_path}}) : none();
+    Value spec = call(find_attribute(finder, "find_spec").value_or(nullptr), {{text(name), folders, none()}});
     if (!is_alive_) {
       return nullptr;
     }
     is_search_open_ = is_search_open_ || spec == nullptr;
+    may_be_supplied_ = may_be_supplied_ || (spec == nullptr && has(start_up_finders_, finder));
     const Namespace* type = is(finder, Kind::instance) ? as<Namespace>(finder)->outer : as<Namespace>(finder);
     is_finder_unknown_ = is_finder_unknown_ || (spec == nullptr && type != nullptr && type->unit != nullptr &&
                                                 top_of(type->unit->globals->name) == top_of(name));
@@ -278,7 +297,9 @@ std::optional<Value> Interpreter::try_import(const std::string& name) {
     if (!for_model && untraced_.erase(name) != 0) {
       if (const std::optional<FoundModule> real =
               find_module(name, find_attribute(*parent, "__path__").value_or(nullptr))) {
-        load_file(*new_module(name, *real), *real);
+        Namespace* twin = new_module(name, *real);
+        load_file(*twin, *real);
+        real_modules_[*known] = twin;
       }
       if (!is_alive_) {
         untraced_.insert(name);
@@ -293,7 +314,9 @@ std::optional<Value> Interpreter::try_import(const std::string& name) {
                    .detail = std::string(top_of(frame_->unit->globals->name))});
     return nullptr;
   }
-  if (for_model || (*parent != none() && path == nullptr) || is_beyond_quick_look(name)) {
+  // Cython's own module is no dependency of what it has compiled.
+  const bool is_compiled_away = top_of(name) == "cython" && compiled_.contains(frame_->unit->globals);
+  if (for_model || is_compiled_away || (*parent != none() && path == nullptr) || is_beyond_quick_look(name)) {
     return something();
   }
   std::optional<Value> module;
@@ -314,6 +337,11 @@ std::optional<Value> Interpreter::try_import(const std::string& name) {
     return something();
   } else if (!is_asking_finders_) {
     module = ask_finders(name, path);
+  }
+  if (const std::string archive = module || is_standard || contains(name, ".") ? "" : archive_on_path();
+      !archive.empty()) {
+    give_up_on_module(gaps::Reason::zipped_module, archive, {});
+    return nullptr;
   }
   if (Namespace* package = as<Namespace>(*parent); package != nullptr && module && is_alive_) {
     package->names.set(keep(leaf_of(name)), module);
@@ -345,10 +373,13 @@ Value Interpreter::report_missing(const std::string& name, bool is_optional) {
     const FailureId failure = host_.miss_module(missing, file, site());
     remember_failure(failure, true);
     raise_it({failure});
-  } else if (!is_optional && parent == nullptr && !handling_.empty() && !handling_.back().causes.empty() &&
-             !has_unknown_path()) {
+  } else if (!is_optional && parent == nullptr && !handling_.empty() &&
+             has_load_among(handling_.back().causes) && !has_unknown_path()) {
     // What the code falls back to is not there.
     raise_it(handling_.back().causes);
+  } else if (const std::optional<FailureId> lack =
+                 is_optional ? std::nullopt : blame_missing_module(missing)) {
+    raise_it({*lack});
   } else if (!is_optional && is_guarded("ModuleNotFoundError", parent == nullptr)) {
     branch_on(
         was_search_open && parent == nullptr && frame_->unit->origin == Unit::Origin::package &&
@@ -366,6 +397,15 @@ Value Interpreter::report_missing(const std::string& name, bool is_optional) {
 bool Interpreter::may_have_missed(const std::string& name) {
   return is_search_open_ || (!contains(name, ".") && is_standard_module(name) &&
                              (is_built_in(name) || modules_.environment().standard_folders.empty()));
+}
+
+std::string Interpreter::archive_on_path() {
+  for (Value entry : items_of(attribute(sys_, "path"))->items) {
+    if (std::string path(text_of(entry).value_or("")); !path.empty() && modules_.is_archive(path)) {
+      return path;
+    }
+  }
+  return {};
 }
 
 bool Interpreter::has_unknown_path() {
@@ -409,11 +449,12 @@ void Interpreter::execute_import(const Node& statement) {
 
 void Interpreter::import_all(Value module) {
   const Namespace* source = is(module, Kind::module) ? as<Namespace>(module) : nullptr;
-  frame_->locals->is_open = frame_->locals->is_open || source == nullptr || source->is_open;
   if (source == nullptr || source == frame_->locals || !only_package_.empty()) {
     frame_->locals->is_open = true;
     return;
   }
+  Namespace& importer = *frame_->locals;
+  importer.is_partly_read = importer.is_partly_read || source->may_have_more();
   const Value* listed = source->names.find("__all__");
   const Sequence* all = listed != nullptr ? as<Sequence>(*listed) : nullptr;
   bool is_complete = all != nullptr && all->is_exact();
@@ -431,10 +472,11 @@ void Interpreter::import_all(Value module) {
     }
     spend(1);
   }
+  add_name_source(importer, is_complete ? importer.listed_sources : importer.name_sources, module);
   if (is_complete || !is_alive_) {
     return;
   }
-  frame_->locals->is_open = frame_->locals->is_open || listed != nullptr;
+  importer.is_partly_read = importer.is_partly_read || listed != nullptr;
   for (const Bindings::Entry& entry : source->names.entries()) {
     // A list of names that is not known may leave this one out, and so must not override another.
     if (entry.is_bound && !entry.name.starts_with('_') &&
@@ -456,9 +498,18 @@ void Interpreter::execute_import_from(const Node& statement) {
       import_all(module);
       continue;
     }
-    const Namespace* owner = as<Namespace>(module);
+    Namespace* owner = as<Namespace>(module);
+    if (owner != nullptr) {
+      note_name_read(*owner, alias->text);
+    }
     const Value* bound = owner != nullptr ? owner->names.find(alias->text) : nullptr;
     std::optional<Value> value = bound != nullptr ? std::optional(*bound) : std::nullopt;
+    // Python asks a package's hook before it looks for a submodule, and the hook may prepare that import.
+    if (!value && owner != nullptr && owner->names.find("__getattr__") != nullptr &&
+        has_submodule(*owner, alias->text)) {
+      Value given = try_attribute(module, alias->text).value_or(nullptr);
+      value = given != nullptr || !is_alive_ ? std::optional(given) : std::nullopt;
+    }
     const std::string submodule = value ? "" : name + "." + std::string(alias->text);
     if (!value && owner != nullptr &&
         (owner->names.find("__path__") != nullptr || model_of(submodule) != nullptr)) {
@@ -466,6 +517,9 @@ void Interpreter::execute_import_from(const Node& statement) {
       if (!value) {
         report_missing(submodule, true);
       }
+    }
+    if (!value && raise_if_lacking(module, alias->text, true)) {
+      return;
     }
     value = value ? value : find_attribute(module, alias->text);
     if (!value && is_alive_) {

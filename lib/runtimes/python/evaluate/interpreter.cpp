@@ -35,6 +35,18 @@ void Interpreter::start_up() {
     raised_.clear();
     is_alive_ = true;
   }
+  for (const char* name : {"sitecustomize", "usercustomize"}) {
+    // A distribution's own only reports crashes.
+    if (const std::optional<FoundModule> found =
+            only_package_.empty() ? find_module(name, nullptr) : std::nullopt;
+        found && found->kind == FoundModule::Kind::source && !modules_.is_in_standard_library(found->file)) {
+      try_import(name);
+      raised_.clear();
+      is_alive_ = true;
+    }
+  }
+  const Sequence* finders = items_of(attribute(sys_, "meta_path"));
+  start_up_finders_.assign(finders->items.begin(), finders->items.end());
 }
 
 ImportResult Interpreter::run_at_top(const Code& code) {

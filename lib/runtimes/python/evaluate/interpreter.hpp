@@ -17,6 +17,7 @@
 #include <string>
 #include <utility>
 
+#include "python/evaluate/effects.hpp"
 #include "python/evaluate/value.hpp"
 
 namespace elfcheck::python {
@@ -96,6 +97,8 @@ class Interpreter {
 
   Value call(Value callee, Arguments arguments);
   Value call_super();
+  /// As object.__new__.
+  Value new_instance(Value type);
   Value used_as(const Function& function, Function::Use use);
   /// Raises a built-in exception if a handler is waiting for it, and else goes on with an unknown value.
   Value fail(std::string_view type, std::string_view message = {});
@@ -106,8 +109,10 @@ class Interpreter {
                  bool blames_earlier = false);
   /// A failure that raises nothing, but that the code may go on to raise an exception for.
   void remember_failure(FailureId failure, bool is_extension);
-  void note_opened_library();
+  void note_opened_library(Handle library);
   void note_success();
+  /// The code has read the release of `provider`, whose file or metadata is at `path`.
+  void note_version_read(std::string_view provider, std::string_view path);
   void resume_generator(const Sequence& generator);
 
   Value import_module(const std::string& name);
@@ -188,6 +193,14 @@ class Interpreter {
     Moment moment;
     std::string_view package;
     bool is_extension;
+    std::uint32_t line;
+  };
+
+  struct VersionRead {
+    std::string provider;
+    std::string path;
+    Moment moment = 0;
+    std::uint64_t step = 0;
   };
 
   /// Sets a variable for as long as it lives.
@@ -221,6 +234,13 @@ class Interpreter {
     either(code, [] {});
   }
   void branch_on(Truth truth, const Code& if_true, const Code& if_false);
+
+  // options.cpp
+  /// What is known of a value that is one of the two.
+  Value either_of(Value first, Value second);
+  /// Runs the code down a branch for each text that one of the values may be. Nothing unless just one is
+  /// such.
+  std::optional<Value> for_each_option(const Values& values, const std::function<Value(const Values&)>& code);
 
   // exceptions.cpp
   void raise(Value exception, std::vector<FailureId> causes);
@@ -273,9 +293,16 @@ class Interpreter {
   Arguments evaluate_arguments(const Node& call, std::size_t first);
   Value call_function(Function& function, const Arguments& arguments,
                       const std::function<void(Value)>* on_yield);
-  bool is_worth_following(const Function& function);
+  bool leads_to_load(const Function& function, int depth);
+  bool serves_load();
+  bool is_near_loads(const Function& function);
+  bool is_worth_following(const Function& function, const Arguments& arguments);
+  /// Makes unknown what a call that is not followed may have bound.
+  void skip_call(const Function& function, const Arguments& arguments, bool is_recursion);
   void bind_parameters(const Function& function, const Arguments& arguments);
   Value define_function(const Node& definition);
+  void note_possible_export(Value value);
+  void skip_decorator(const Node& decorator, Value callee, Value decorated);
   Value decorate(const Node& definition, Value value);
 
   // objects.cpp
@@ -289,6 +316,10 @@ class Interpreter {
   std::optional<Value> find_in_instance(Namespace& instance, std::string_view name);
   std::optional<Value> find_in_function(const Function& function, std::string_view name);
   Value instantiate(Namespace& type, Arguments arguments);
+
+  // dataclasses.cpp
+  void collect_fields(Namespace& type, std::vector<std::string_view>& fields, bool& is_open, int depth);
+  void initialise_dataclass(Namespace& instance, const Arguments& arguments);
   Value builtin(std::string_view name);
 
   // interpreter.cpp
@@ -299,6 +330,7 @@ class Interpreter {
   void execute_import(const Node& statement);
   void execute_import_from(const Node& statement);
   void import_all(Value module);
+  static const Source* model_for(const Namespace& module);
   bool is_skimming() const;
   bool is_beyond_quick_look(std::string_view module) const;
   std::string absolute_name(std::string_view module);
@@ -306,10 +338,40 @@ class Interpreter {
   std::optional<Value> import_model(const std::string& name);
   Value report_missing(const std::string& name, bool is_optional);
   bool has_unknown_path();
+  /// Empty if there is none.
+  std::string archive_on_path();
   Value load(const std::string& name, const FoundModule& found);
   void give_up_on_module(gaps::Reason reason, const std::string& file, const std::string& problem);
   void run_unit(Namespace& module, const Source& source, Unit::Origin origin);
   std::string_view current_package() const;
+
+  // link_errors.cpp
+  /// The innermost frame of a package's own code; null if there is none.
+  const Frame* package_frame() const;
+  std::string_view distribution_root(std::string_view module) const;
+  /// Whether the code that is being run belongs to another package than the module.
+  bool is_foreign(std::string_view module) const;
+  bool is_being_imported(const Namespace& module) const;
+  const Source* source_of(const Namespace& module) const;
+  FailureId note_link_error(LinkError error);
+  bool has_load_among(const std::vector<FailureId>& causes) const;
+  std::optional<FailureId> blame_missing_module(const std::string& name);
+  bool may_find_elsewhere(const std::string& name);
+  bool may_register_unseen(const Namespace& parent, const std::string& name) const;
+  void add_name_source(Namespace& module, Sequence*& sources, Value source);
+  void add_unread_file(Namespace& module, const std::string& path);
+  bool has_submodule(const Namespace& module, std::string_view name);
+  bool may_be_filled(const Namespace& module, std::string_view name);
+  bool may_have_unseen(const Namespace& module, std::string_view name);
+  std::string new_home_of(const Namespace& module, std::string_view name);
+  void note_name_read(Namespace& module, std::string_view name);
+  /// The text of the AttributeError; nothing unless the module is sure to lack the name.
+  std::optional<std::string> refusal_of(Namespace& module, std::string_view name);
+  std::optional<std::string> refusal_by_hook(Value hook, std::string_view name);
+  /// Raises for a name that another package is sure to lack, and says whether it did.
+  bool raise_if_lacking(Value module, std::string_view name, bool is_import);
+  std::optional<FailureId> blame_version_check(Value exception);
+  void check_numpy_interface(const Namespace& module, const std::string& path, Handle library);
 
   // extensions.cpp
   void load_extension(Namespace& module, const std::string& path);
@@ -363,8 +425,27 @@ class Interpreter {
   /// The steps that each function has taken since it last loaded or imported anything.
   std::unordered_map<const Node*, std::uint64_t> idle_steps_;
   std::unordered_map<const Node*, std::size_t> active_calls_;
-  /// The functions of which a call was not followed.
-  std::set<const Node*> unfollowed_;
+  EffectIndex effects_;
+  std::set<FailureId> link_errors_;
+  VersionRead version_read_;
+  /// The handlers being run for an exception that may be our own mistake. Nothing in them is a link error.
+  std::size_t guessed_handlers_ = 0;
+  /// Names that code which was not followed may have given to any module.
+  StringSet names_bound_unseen_;
+  /// For the model of a standard module, what its real source binds.
+  std::map<const Object*, Namespace*> real_modules_;
+  /// The extension modules whose source is followed in their place.
+  std::set<const Namespace*> compiled_;
+  /// By package, the names of its functions that load a library themselves.
+  std::set<std::pair<std::string_view, std::string_view>> loader_names_;
+  std::unordered_map<const Node*, bool> leads_to_load_;
+  /// The dotted names among the constants of the extension modules, which may register such modules.
+  StringSet names_in_extensions_;
+  /// The modules that hand-written C of their own package names, and so may add names to.
+  StringSet filled_by_extensions_;
+  /// The finders that .pth files have installed, which may supply any module.
+  Values start_up_finders_;
+  std::set<Handle> opened_libraries_;
   std::uint64_t successes_ = 0;
 
   Namespace* imported_ = nullptr;
@@ -386,6 +467,8 @@ class Interpreter {
   bool is_search_open_ = false;
   /// The last missing module's own package has a finder, whose answer is not known.
   bool is_finder_unknown_ = false;
+  /// One of the start-up finders has given an answer that is not known.
+  bool may_be_supplied_ = false;
   bool is_asking_finders_ = false;
 };
 

@@ -38,25 +38,34 @@ void Interpreter::define_class(const Node& definition) {
   Namespace* type = space(Kind::class_, definition.text, frame_->locals);
   Arguments bases = evaluate_arguments(*definition[0], 0);
   std::erase(bases.positional, builtin("object"));
+  const auto rewrites = [&](Value base) {
+    const Namespace* parent = is(base, Kind::class_) ? as<Namespace>(base) : nullptr;
+    return parent != nullptr &&
+           (parent->is_rewritten ||
+            (parent->body != nullptr && contains(parent->body->text, "def __init_subclass__")));
+  };
+  type->is_rewritten = std::ranges::any_of(bases.positional, rewrites) ||
+                       is(bases.given(bases.size(), "metaclass").value_or(nullptr), Kind::class_);
   // A metaclass can do anything that an unknown base can.
   if (bases.is_open || !bases.keywords.empty()) {
     bases.positional.push_back(nullptr);
   }
   type->bases = sequence(Kind::tuple, bases.positional);
   type->unit = frame_->unit;
-  type->waiting_body = definition[1];
-  if (frame_->unit->source->mentions_loading) {
+  type->body = definition[1];
+  if (frame_->unit->source->mentions_loading || effects_.of(definition, *frame_->unit->source).imports) {
     run_class_body(*type);
   }
   Value decorated = decorate(definition, type);
-  type->is_open = type->is_open || definition.children.size() > 2;
+  const std::size_t decorators = definition.children.size() - 2;
+  type->is_open = type->is_open || decorators > (type->is_dataclass ? 1 : 0);
   if (is_alive_) {
     bind_name(definition.text, decorated);
   }
 }
 
 void Interpreter::run_class_body(Namespace& type) {
-  const Node* body = std::exchange(type.waiting_body, nullptr);
+  const Node* body = std::exchange(type.has_run_body, true) ? nullptr : type.body;
   const Node* block = body != nullptr ? type.unit->source->tree->block_of(*body) : nullptr;
   type.is_open = type.is_open || (body != nullptr && block == nullptr);
   if (block != nullptr) {
@@ -80,16 +89,19 @@ void Interpreter::run_class_body(Namespace& type) {
 std::optional<Value> Interpreter::find_in_class(Namespace& type, std::string_view name, bool& is_open,
                                                 int depth) {
   run_class_body(type);
+  const auto trusted = [&](Value member) {
+    return type.is_rewritten && !is(member, Kind::function) ? nullptr : member;
+  };
   if (const Value* member = type.names.find(name)) {
-    return *member;
+    return trusted(*member);
   }
-  is_open = is_open || type.is_open;
+  is_open = is_open || type.is_open || type.is_rewritten;
   for (Value base : type.bases->items) {
     if (!is(base, Kind::class_) || depth > kMaxBaseDepth || ++steps_ > kMaxSteps) {
       is_open = true;
     } else if (const std::optional<Value> member =
                    find_in_class(*as<Namespace>(base), name, is_open, depth + 1)) {
-      return member;
+      return trusted(*member);
     }
   }
   return std::nullopt;
@@ -141,18 +153,20 @@ std::optional<Value> Interpreter::find_in_module(Namespace& module, std::string_
                ? std::optional<Value>(nullptr)
                : std::nullopt;
   }
-  if (const Value* hook = module.names.find("__getattr__"); hook != nullptr && !name.starts_with("__")) {
+  if (const Value* hook = module.names.find("__getattr__"); hook != nullptr && !is_given_to_modules(name)) {
     const std::size_t mark = raised_.size();
     Value value = call(*hook, {{text(name)}});
     // Python would not have asked the hook if the module has the name unseen.
-    if (!is_alive_ && module.is_open && raised_.size() > mark &&
+    if (!is_alive_ && module.may_have_more() && raised_.size() > mark &&
         (raised_.back().causes.empty() || type_of(raised_.back().exception) == builtin("AttributeError"))) {
       take_raised(mark);
       is_alive_ = true;
     }
     return value;
   }
-  return module.is_open && name != "__path__" ? std::optional<Value>(nullptr) : std::nullopt;
+  return (module.may_have_more() || is_given_to_modules(name)) && name != "__path__"
+             ? std::optional<Value>(nullptr)
+             : std::nullopt;
 }
 
 std::optional<Value> Interpreter::find_in_instance(Namespace& instance, std::string_view name) {
@@ -206,6 +220,9 @@ std::optional<Value> Interpreter::find_attribute(Value object, std::string_view 
   if (const Function* function = as<Function>(object)) {
     return find_in_function(*function, name);
   }
+  if (name == "__new__" && object == builtin("object")) {
+    return builtin("object.__new__");
+  }
   if (object == none()) {
     return name.starts_with("__") ? std::optional<Value>(nullptr) : std::nullopt;
   }
@@ -251,6 +268,12 @@ std::optional<Value> Interpreter::try_attribute(Value object, std::string_view n
 }
 
 Value Interpreter::attribute(Value object, std::string_view name) {
+  if (Namespace* module = is(object, Kind::module) ? as<Namespace>(object) : nullptr) {
+    if (module->names.find(name) == nullptr && raise_if_lacking(object, name, false)) {
+      return nullptr;
+    }
+    note_name_read(*module, name);
+  }
   if (const std::optional<Value> value = find_attribute(object, name)) {
     return *value;
   }
@@ -264,6 +287,8 @@ Value Interpreter::attribute(Value object, std::string_view name) {
 void Interpreter::set_attribute(Value object, std::string_view name, Value value) {
   if (Namespace* owner = as<Namespace>(object)) {
     run_class_body(*owner);
+    // A module of a class of its own can answer for any name.
+    owner->is_open = owner->is_open || name == "__class__";
     bind(*owner, name, value);
   } else if (Function* function = as<Function>(object)) {
     function->attributes = function->attributes != nullptr ? function->attributes : space(Kind::locals);
@@ -272,14 +297,29 @@ void Interpreter::set_attribute(Value object, std::string_view name, Value value
   }
 }
 
+Value Interpreter::new_instance(Value type) {
+  return is(type, Kind::class_) ? space(Kind::instance, {}, as<Namespace>(type)) : nullptr;
+}
+
 Value Interpreter::instantiate(Namespace& type, Arguments arguments) {
   bool is_open = false;
-  if (find_in_class(type, "__new__", is_open)) {
-    return call(nullptr, std::move(arguments));
+  Value made = nullptr;
+  if (const std::optional<Value> create = find_in_class(type, "__new__", is_open)) {
+    Arguments with_type = arguments;
+    with_type.positional.insert(with_type.positional.begin(), &type);
+    made = call(*create, std::move(with_type));
+    // Python initialises only an object of the class that was called.
+    if (!is(made, Kind::instance) || is_subclass(type_of(made), &type) != true) {
+      return made;
+    }
   }
-  Namespace* instance = space(Kind::instance, {}, &type);
+  Namespace* instance = as<Namespace>(made != nullptr ? made : new_instance(&type));
+  if (type.is_dataclass && type.names.find("__init__") == nullptr) {
+    initialise_dataclass(*instance, arguments);
+    return instance;
+  }
   Value initialise = special_method(instance, "__init__");
-  // A dataclass or a named tuple takes its fields in a way that is not followed.
+  // A named tuple or an unknown base takes its fields in a way that is not followed.
   instance->is_open =
       initialise == nullptr && (arguments.size() != 0 || !arguments.keywords.empty() || arguments.is_open);
   for (const auto& [name, value] : arguments.keywords) {
@@ -303,11 +343,13 @@ Value Interpreter::call_super() {
   // The members of the bases, bound in advance.
   Namespace* proxy = space(Kind::locals);
   proxy->is_open = true;
+  bool has_only_plain_bases = true;
   std::vector<Value> bases(type->bases->items.rbegin(), type->bases->items.rend());
   for (int count = 0; !bases.empty() && count < kMaxBaseDepth; ++count) {
     Namespace* base = is(bases.back(), Kind::class_) ? as<Namespace>(bases.back()) : nullptr;
     bases.pop_back();
     if (base == nullptr) {
+      has_only_plain_bases = false;
       continue;
     }
     run_class_body(*base);
@@ -316,12 +358,17 @@ Value Interpreter::call_super() {
       const Function* function = as<Function>(entry.value);
       if (function != nullptr && function->use != Function::Use::property &&
           proxy->names.find(entry.name) == nullptr) {
-        proxy->names.set(entry.name,
-                         bind_to(entry.value, self,
-                                 is(self, Kind::class_) ? as<Namespace>(self) : as<Namespace>(self)->outer));
+        proxy->names.set(entry.name, entry.name == "__new__"
+                                         ? entry.value
+                                         : bind_to(entry.value, self,
+                                                   is(self, Kind::class_) ? as<Namespace>(self)
+                                                                          : as<Namespace>(self)->outer));
       }
     }
     bases.insert(bases.end(), base->bases->items.rbegin(), base->bases->items.rend());
+  }
+  if (has_only_plain_bases && bases.empty() && proxy->names.find("__new__") == nullptr) {
+    proxy->names.set("__new__", builtin("object.__new__"));
   }
   return proxy;
 }

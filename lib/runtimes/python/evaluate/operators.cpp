@@ -72,6 +72,18 @@ Truth Interpreter::truth_of(Value value) {
 }
 
 Value Interpreter::concatenate(const Values& texts, std::string_view separator, Kind kind) {
+  if (const std::optional<Value> each =
+          std::ranges::all_of(texts,
+                              [](Value piece) {
+                                return text_of(piece) ||
+                                       (is(piece, Kind::string) && as<Text>(piece)->options != nullptr);
+                              })
+              ? for_each_option(texts,
+                                [&](const Values& chosen) { return concatenate(chosen, separator, kind); })
+              : std::nullopt;
+      each && *each != nullptr) {
+    return *each;
+  }
   std::string joined;
   bool is_partial = false;
   for (std::size_t i = 0; i < texts.size() && joined.size() <= kMaxTextSize; ++i) {
@@ -167,7 +179,7 @@ Truth Interpreter::is_in(Value item, Value container) {
   }
   if (const NamesView* view = as<NamesView>(container); view != nullptr && text_of(item)) {
     return view->space->names.find(*text_of(item)) != nullptr ? Truth(true)
-           : view->space->is_open                             ? std::nullopt
+           : view->space->may_have_more()                     ? std::nullopt
                                                               : Truth(false);
   }
   if (is(container, Kind::instance)) {
@@ -198,9 +210,9 @@ std::optional<Value> Interpreter::find_item(Value container, Value key) {
   }
   if (const NamesView* view = as<NamesView>(container); view != nullptr && text_of(key)) {
     const Value* value = view->space->names.find(*text_of(key));
-    return value != nullptr       ? std::optional(*value)
-           : view->space->is_open ? std::optional<Value>(nullptr)
-                                  : std::nullopt;
+    return value != nullptr               ? std::optional(*value)
+           : view->space->may_have_more() ? std::optional<Value>(nullptr)
+                                          : std::nullopt;
   }
   if (is(container, Kind::instance)) {
     return call(special_method(container, "__getitem__"), {{key}});
@@ -312,6 +324,15 @@ Truth Interpreter::compare(std::string_view symbol, Value left, Value right) {
     return negated_if(symbol != "==",
                       method != nullptr ? truth_of(call(method, {{right}})) : are_equal(left, right));
   }
+  if (is(left, Kind::instance)) {
+    const char* name = symbol == "<"    ? "__lt__"
+                       : symbol == "<=" ? "__le__"
+                       : symbol == ">"  ? "__gt__"
+                                        : "__ge__";
+    Value result = call(special_method(left, name), {{right}});
+    // NotImplemented would hand the question to the other side.
+    return is(result, Kind::boolean) ? truth_of(result) : std::nullopt;
+  }
   const std::optional<int> order = order_of(left, right);
   return order ? Truth(contains(symbol, *order < 0 ? "<" : *order > 0 ? ">" : "=")) : std::nullopt;
 }
@@ -342,6 +363,9 @@ Value Interpreter::operate(std::string_view symbol, Value left, Value right) {
       return is(left, Kind::instance) ? call(special_method(left, "__truediv__"), {{right}})
                                       : call(special_method(right, "__rtruediv__"), {{left}});
     }
+    if (symbol == "+") {
+      return call(special_method(left, "__add__"), {{right}});
+    }
     if (symbol != "%") {
       return nullptr;
     }
@@ -354,6 +378,12 @@ Value Interpreter::operate(std::string_view symbol, Value left, Value right) {
       piece != nullptr && symbol == "+") {
     return left == none() || right == none() ? fail_after_load("TypeError", "")
                                              : concatenate({left, right}, "", piece->kind);
+  }
+  // As `sys.path.extend(is_missing * [folder])`.
+  if (const Sequence* list = exact_sequence(right);
+      list != nullptr && symbol == "*" && is(left, Kind::boolean)) {
+    return sequence(list->kind,
+                    truth_of(left) == true ? Values(list->items.begin(), list->items.end()) : Values());
   }
   Sequence* items = as<Sequence>(left);
   return items != nullptr ? operate_on_sequences(symbol, *items, right) : nullptr;

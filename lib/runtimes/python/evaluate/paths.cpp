@@ -207,6 +207,10 @@ void Interpreter::forget_contents(Value value) {
     dict->is_exact = false;
   } else if (const NamesView* view = as<NamesView>(value)) {
     view->space->is_open = true;
+  } else if (Namespace* instance = is(value, Kind::instance) ? as<Namespace>(value) : nullptr) {
+    // What a model stands for keeps its meaning, as a library that ctypes has opened does.
+    instance->is_open = instance->is_open || (instance->outer != nullptr &&
+                                              instance->outer->unit->origin == Unit::Origin::package);
   }
 }
 

@@ -154,6 +154,7 @@ Value find_distribution(Interpreter& python, const std::string& name, const Argu
   const installed::Distribution* found =
       python.modules().environment().find_distribution({installed::canonical_name(name)});
   python.spend(kStepsForALoad);
+  python.note_version_read(name, found != nullptr && !found->roots.empty() ? found->roots[0].path : "");
   if (found == nullptr) {
     return python.none();
   }
@@ -185,7 +186,7 @@ Value open_library(Interpreter& python, const Arguments& arguments) {
     return nullptr;
   }
   if (!name->empty()) {
-    python.note_opened_library();
+    python.note_opened_library(answer.handle);
   }
   return python.integer(std::int64_t{answer.handle} + 1);
 }

@@ -1,4 +1,5 @@
 #include "python/evaluate/value.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -135,6 +136,15 @@ std::optional<int> order_of(Value first, Value second, int depth) {
     }
   }
   return sign(left->items.size(), right->items.size());
+}
+
+bool is_given_to_modules(std::string_view name) {
+  constexpr std::string_view kNames =
+      " __annotate__ __annotations__ __builtins__ __cached__ __class__ __delattr__ __dict__ __dir__ __doc__ "
+      "__eq__ __file__ __format__ __ge__ __getattribute__ __getstate__ __gt__ __hash__ __init__ "
+      "__init_subclass__ __le__ __loader__ __lt__ __name__ __ne__ __new__ __package__ __path__ __reduce__ "
+      "__reduce_ex__ __repr__ __setattr__ __sizeof__ __spec__ __str__ __subclasshook__ ";
+  return name.starts_with("__") && contains(kNames, " " + std::string(name) + " ");
 }
 
 }  // namespace elfcheck::python

@@ -57,6 +57,8 @@ struct Integer : Object {
   std::int64_t value = 0;
 };
 
+struct Sequence;
+
 struct Text : Object {
   static bool has(Kind kind) { return kind == Kind::string || kind == Kind::bytes; }
   std::string_view text;
@@ -64,6 +66,8 @@ struct Text : Object {
   bool is_partial = false;
   /// Set if it comes from an environment variable, which may be a secret: what a message shows in its place.
   const Text* shown = nullptr;
+  /// Of a partial text that is known to be one of a few: those.
+  const Sequence* options = nullptr;
 };
 
 struct Sequence : Object {
@@ -140,8 +144,23 @@ struct Namespace : Object {
   Namespace* outer = nullptr;
   /// Of a class. Its body is run when it is first needed.
   Sequence* bases = nullptr;
-  const Node* waiting_body = nullptr;
+  const Node* body = nullptr;
+  /// Of a class, and of a module that has source.
   const Unit* unit = nullptr;
+  bool has_run_body = false;
+  bool is_dataclass = false;
+  /// Of a class: a package's metaclass or __init_subclass__, which are not followed, may have replaced its
+  /// data.
+  bool is_rewritten = false;
+  /// It may have names that are not known, but only such as its `name_sources` can give.
+  bool is_partly_read = false;
+  /// Of a module: the modules that it imports * from, and the paths of files whose code was not followed.
+  /// Null if there are none.
+  Sequence* name_sources = nullptr;
+  /// The same for modules whose __all__ seemed to be wholly known.
+  Sequence* listed_sources = nullptr;
+
+  bool may_have_more() const { return is_open || is_partly_read; }
 };
 
 struct NamesView : Object {
@@ -203,14 +222,11 @@ std::optional<std::int64_t> integer_of(Value value);
 const Sequence* exact_sequence(Value value);
 
 bool is_ascii(std::string_view text);
+/// Whether every module has such an attribute, from its type or from the import system.
+bool is_given_to_modules(std::string_view name);
 
 Truth are_equal(Value first, Value second, int depth = 0);
 /// The sign of the difference.
 std::optional<int> order_of(Value first, Value second, int depth = 0);
-
-/// What is known of a value that is one of the two.
-inline Value either_of(Value first, Value second) {
-  return first == second || are_equal(first, second) == true ? first : nullptr;
-}
 
 }  // namespace elfcheck::python

@@ -50,6 +50,18 @@ class _Pattern:
     def match(self, string: str, pos: int = 0, *end: int) -> Any:
         return self._find(r"\G", "", string, pos, *end)
 
+    def findall(self, string: str) -> Any:
+        found = []
+        match = self.search(string)
+        while match is not None:
+            start, end = match._spans[0]
+            if start == end:
+                return _target.unknown()
+            groups = tuple([group or "" for group in match.groups()])
+            found.append(groups if len(groups) > 1 else groups[0] if groups else match[0])
+            match = self.search(string, end)
+        return found
+
     def fullmatch(self, string: str, pos: int = 0, *end: int) -> Any:
         return self._find(r"\G", r"\z", string, pos, *end)
 
@@ -68,6 +80,10 @@ def match(pattern: Any, string: str, flags: int = 0) -> Any:
 
 def fullmatch(pattern: Any, string: str, flags: int = 0) -> Any:
     return compile(pattern, flags).fullmatch(string)
+
+
+def findall(pattern: Any, string: str, flags: int = 0) -> Any:
+    return compile(pattern, flags).findall(string)
 
 
 def escape(pattern: str) -> str:

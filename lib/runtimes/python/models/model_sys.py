@@ -60,7 +60,12 @@ class _Frame:
 
 
 def _getframe(depth: int = 0) -> Any:
-    return _Frame(globals()) if depth == 0 else _target.unknown()
+    frame: Any = _Frame(globals())
+    # A line of a .pth file finds its folder among the locals of the function that runs it.
+    if depth == 1 and globals()["__name__"] == "site":
+        frame.f_locals = globals()
+        return frame
+    return frame if depth == 0 else _target.unknown()
 
 
 def getdlopenflags() -> int:
