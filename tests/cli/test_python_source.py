@@ -104,6 +104,13 @@ WORKING = {
     "an else": "if hasattr(sys, 'path') or True: pass\nelse: ctypes.CDLL(GONE)",
     "never called": "def later(): ctypes.CDLL(GONE)",
     "only as a script": "if __name__ == '__main__': ctypes.CDLL(GONE)",
+    "a cached loader that is asked again": """
+        import functools
+        names = [GONE, GOOD]
+        @functools.cache
+        def load(kind): return ctypes.CDLL(names.pop())
+        load("good"), load("good")
+    """,
     "a glob": "for path in glob.glob(HERE + '/libg*.so*'): ctypes.CDLL(path)",
     "pathlib": "ctypes.CDLL(next(pathlib.Path(__file__).resolve().parent.glob('libgood*')))",
     "a probe": "NEWER = hasattr(ctypes.CDLL(GOOD), 'newer_function')",

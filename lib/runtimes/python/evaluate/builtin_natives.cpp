@@ -96,6 +96,13 @@ Value mark_dataclass(Interpreter& /*python*/, const Arguments& arguments) {
   return arguments[0];
 }
 
+Value mark_cached(Interpreter& python, const Arguments& arguments) {
+  if (Function* function = as<Function>(arguments[0])) {
+    function->results = python.dict();
+  }
+  return arguments[0];
+}
+
 template <Function::Use Use>
 Value used_as(Interpreter& python, const Arguments& arguments) {
   const Function* function = as<Function>(arguments[0]);
@@ -114,6 +121,7 @@ constexpr auto kBuiltinNatives = std::to_array<NativeEntry>({
     {"object.__new__",
      [](Interpreter& python, const Arguments& arguments) { return python.new_instance(arguments[0]); }},
     {"_target.mark_dataclass", mark_dataclass},
+    {"_target.mark_cached", mark_cached},
     {"NoneType", [](Interpreter& python, const Arguments&) { return python.none(); }},
     {"print", [](Interpreter& python, const Arguments&) { return python.none(); }},
     {"len", length},

@@ -259,6 +259,7 @@ bool Interpreter::is_near_loads(const Function& function) {
 void Interpreter::skip_call(const Function& function, const Arguments& arguments, bool is_recursion) {
   const Effects& effects = effects_.of(*function.definition, *function.unit->source);
   Namespace& globals = *function.unit->globals;
+  spend(effects.globals.size());
   for (const std::string_view name : effects.globals) {
     bind(globals, name, Value());
   }
@@ -317,6 +318,29 @@ Value Interpreter::call_function(Function& function, const Arguments& arguments,
   return frame.result.value_or(nullptr);
 }
 
+/// A loader is asked for one library many times, and a second search would only use up its budget.
+Value Interpreter::call_cached(Function& function, const Arguments& arguments) {
+  constexpr std::size_t kMaxResults = 64;
+  const bool is_by_name =
+      arguments.size() == 1 && text_of(arguments[0]) && arguments.keywords.empty() && !arguments.is_open;
+  if (const std::optional<Value> known =
+          is_by_name ? find_item(function.results, arguments[0]) : std::nullopt) {
+    return *known;
+  }
+  const std::size_t mark = raised_.size();
+  const std::size_t libraries = opened_libraries_.size();
+  Value result = call_function(function, arguments, nullptr);
+  const bool may_fail =
+      std::any_of(raised_.begin() + static_cast<std::ptrdiff_t>(std::min(mark, raised_.size())),
+                  raised_.end(), [](const Raised& each) { return !each.causes.empty(); });
+  // What it has opened stays open, whichever branch it was called in.
+  if (is_by_name && is_alive_ && !may_fail && opened_libraries_.size() > libraries &&
+      function.results->entries.size() < kMaxResults) {
+    function.results->entries.emplace_back(arguments[0], result);
+  }
+  return result;
+}
+
 Value Interpreter::call(Value callee, Arguments arguments) {
   const Scoped depth(depth_, depth_ + 1);
   if (!take_step()) {
@@ -327,7 +351,8 @@ Value Interpreter::call(Value callee, Arguments arguments) {
     return call(method->function, std::move(arguments));
   }
   if (Function* function = as<Function>(callee)) {
-    return call_function(*function, arguments, nullptr);
+    return function->results != nullptr ? call_cached(*function, arguments)
+                                        : call_function(*function, arguments, nullptr);
   }
   if (const Native* native = as<Native>(callee)) {
     const auto call_with = [&](const Values& chosen) {

@@ -78,8 +78,12 @@ bool EffectIndex::works_with_versions(const Node& definition, const Source& sour
   const auto names_version = [](std::string_view name) {
     return contains(name, "version") || contains(name, "Version");
   };
-  return names_version(definition.text) ||
-         std::ranges::any_of(names_called_by(definition, source), names_version);
+  const auto [entry, is_new] = works_with_versions_.try_emplace(&definition);
+  if (is_new) {
+    entry->second = names_version(definition.text) ||
+                    std::ranges::any_of(names_called_by(definition, source), names_version);
+  }
+  return entry->second;
 }
 
 const Effects& EffectIndex::of(const Node& definition, const Source& source) {
@@ -88,6 +92,7 @@ const Effects& EffectIndex::of(const Node& definition, const Source& source) {
   if (is_new) {
     entry->second.sets_attributes = find_words(body.text, 0, "setattr(", "__dict__[", "__dict__.update",
                                                "globals()") != std::string_view::npos;
+    entry->second.hooks_subclasses = contains(body.text, "def __init_subclass__");
     entry->second.lists_names = contains(body.text, "__all__");
   }
   if (is_new && definition.kind == Syntax::lambda) {

@@ -19,6 +19,8 @@ struct Effects {
   bool sets_attributes = false;
   /// It or a function within it names __all__.
   bool lists_names = false;
+  /// Of a class: it defines __init_subclass__.
+  bool hooks_subclasses = false;
 
   bool imports_or_loads() const { return imports || loads; }
 };
@@ -35,6 +37,7 @@ class EffectIndex {
 
  private:
   std::unordered_map<const Node*, std::vector<std::string_view>> calls_;
+  std::unordered_map<const Node*, bool> works_with_versions_;
   std::unordered_map<const Node*, Effects> effects_;
 };
 

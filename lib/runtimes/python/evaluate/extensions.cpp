@@ -34,6 +34,14 @@ bool Interpreter::follow_own_source(Namespace& module, const std::string& path) 
 void Interpreter::follow_embedded_import(const EmbeddedImport& embedded) {
   const std::string name = absolute_name(embedded.name);
   names_in_extensions_.insert(name);
+  // A package that gives a submodule through its hook means it to be imported on first use.
+  const std::size_t dot = name.rfind('.');
+  const Value* above = dot != std::string::npos ? imported_->names.find(name.substr(0, dot)) : nullptr;
+  const Namespace* parent = above != nullptr ? as<Namespace>(*above) : nullptr;
+  if (!embedded.is_required && parent != nullptr && parent->names.find("__getattr__") != nullptr &&
+      quotes(source_of(*parent), name.substr(dot + 1))) {
+    return;
+  }
   const std::size_t mark = raised_.size();
   const std::size_t failures = failures_.size();
   const Scoped doubts(doubts_, doubts_ + 1);

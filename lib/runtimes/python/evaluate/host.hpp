@@ -95,7 +95,7 @@ class Host {
   virtual void give_up(gaps::Gap gap) = 0;
 };
 
-/// An exception that ends an import, and that loads are the cause of.
+/// An exception that ends an import, and that loads or link errors are the cause of.
 struct Uncaught {
   std::vector<FailureId> causes;
   /// The last line of the traceback, with … for what is not known.

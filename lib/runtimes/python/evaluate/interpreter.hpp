@@ -5,8 +5,8 @@
 // the exceptions that are on their way up. So an exception beside a live path is one that may be raised, and
 // one beside a dead path is certain.
 //
-// Only an exception that a failed load caused can fail an import. Any other may be our own mistake, so it
-// is dropped at the end of the module's statement, and the evaluation goes on.
+// Only an exception that a failed load or a link error caused can fail an import. Any other may be our own
+// mistake, so it is dropped at the end of the module's statement, and the evaluation goes on.
 #pragma once
 
 #include <array>
@@ -293,6 +293,7 @@ class Interpreter {
   Arguments evaluate_arguments(const Node& call, std::size_t first);
   Value call_function(Function& function, const Arguments& arguments,
                       const std::function<void(Value)>* on_yield);
+  Value call_cached(Function& function, const Arguments& arguments);
   bool leads_to_load(const Function& function, int depth);
   bool serves_load();
   bool is_near_loads(const Function& function);
@@ -352,24 +353,31 @@ class Interpreter {
   /// Whether the code that is being run belongs to another package than the module.
   bool is_foreign(std::string_view module) const;
   bool is_being_imported(const Namespace& module) const;
-  const Source* source_of(const Namespace& module) const;
+  static std::string file_of(const Namespace& module);
+  static const Source* source_of(const Namespace& module);
+  bool quotes(const Source* source, std::string_view word);
   FailureId note_link_error(LinkError error);
   bool has_load_among(const std::vector<FailureId>& causes) const;
   std::optional<FailureId> blame_missing_module(const std::string& name);
   bool may_find_elsewhere(const std::string& name);
-  bool may_register_unseen(const Namespace& parent, const std::string& name) const;
+  bool may_register_unseen(const Namespace& parent, const std::string& name);
+
+  // missing_names.cpp
   void add_name_source(Namespace& module, Sequence*& sources, Value source);
   void add_unread_file(Namespace& module, const std::string& path);
   bool has_submodule(const Namespace& module, std::string_view name);
   bool may_be_filled(const Namespace& module, std::string_view name);
+  bool may_bind(const std::string& path, std::string_view name);
   bool may_have_unseen(const Namespace& module, std::string_view name);
   std::string new_home_of(const Namespace& module, std::string_view name);
-  void note_name_read(Namespace& module, std::string_view name);
   /// The text of the AttributeError; nothing unless the module is sure to lack the name.
   std::optional<std::string> refusal_of(Namespace& module, std::string_view name);
   std::optional<std::string> refusal_by_hook(Value hook, std::string_view name);
   /// Raises for a name that another package is sure to lack, and says whether it did.
   bool raise_if_lacking(Value module, std::string_view name, bool is_import);
+
+  // refused_releases.cpp
+  void note_name_read(Namespace& module, std::string_view name);
   std::optional<FailureId> blame_version_check(Value exception);
   void check_numpy_interface(const Namespace& module, const std::string& path, Handle library);
 
@@ -432,6 +440,8 @@ class Interpreter {
   std::size_t guessed_handlers_ = 0;
   /// Names that code which was not followed may have given to any module.
   StringSet names_bound_unseen_;
+  /// By the path of a file whose code was not followed.
+  StringMap<StringSet> names_sought_;
   /// For the model of a standard module, what its real source binds.
   std::map<const Object*, Namespace*> real_modules_;
   /// The extension modules whose source is followed in their place.

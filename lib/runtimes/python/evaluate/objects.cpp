@@ -38,12 +38,11 @@ void Interpreter::define_class(const Node& definition) {
   Namespace* type = space(Kind::class_, definition.text, frame_->locals);
   Arguments bases = evaluate_arguments(*definition[0], 0);
   std::erase(bases.positional, builtin("object"));
-  const auto rewrites = [&](Value base) {
-    const Namespace* parent = is(base, Kind::class_) ? as<Namespace>(base) : nullptr;
-    return parent != nullptr &&
-           (parent->is_rewritten ||
-            (parent->body != nullptr && contains(parent->body->text, "def __init_subclass__")));
+  const auto rewrites = [](Value base) {
+    return is(base, Kind::class_) &&
+           (as<Namespace>(base)->is_rewritten || as<Namespace>(base)->hooks_subclasses);
   };
+  type->hooks_subclasses = effects_.of(definition, *frame_->unit->source).hooks_subclasses;
   type->is_rewritten = std::ranges::any_of(bases.positional, rewrites) ||
                        is(bases.given(bases.size(), "metaclass").value_or(nullptr), Kind::class_);
   // A metaclass can do anything that an unknown base can.

@@ -152,6 +152,7 @@ struct Namespace : Object {
   /// Of a class: a package's metaclass or __init_subclass__, which are not followed, may have replaced its
   /// data.
   bool is_rewritten = false;
+  bool hooks_subclasses = false;
   /// It may have names that are not known, but only such as its `name_sources` can give.
   bool is_partly_read = false;
   /// Of a module: the modules that it imports * from, and the paths of files whose code was not followed.
@@ -179,6 +180,8 @@ struct Function : Object {
   bool is_wrapped = false;
   /// Null until one is set.
   Namespace* attributes = nullptr;
+  /// Under functools.cache: what it has returned, by its arguments. Otherwise null.
+  Dict* results = nullptr;
 };
 
 struct Method : Object {

@@ -1,5 +1,7 @@
 from typing import Any
 
+import _target
+
 cached_property = property
 
 
@@ -7,7 +9,8 @@ def update_wrapper(wrapper: Any, *args: Any, **options: Any) -> Any:
     return wrapper
 
 
-cache = total_ordering = update_wrapper
+total_ordering = update_wrapper
+cache = _target.mark_cached
 
 
 def wraps(*args: Any, **options: Any) -> Any:
@@ -15,7 +18,7 @@ def wraps(*args: Any, **options: Any) -> Any:
 
 
 def lru_cache(maxsize: Any = None, typed: bool = False) -> Any:
-    return maxsize if callable(maxsize) else update_wrapper
+    return cache(maxsize) if callable(maxsize) else cache
 
 
 def partial(function: Any, /, *first: Any, **named: Any) -> Any:
