@@ -19,7 +19,7 @@ def last_line(venv, module="app"):
     return run(venv.command(f"import {module}")).stderr.splitlines()[-1]
 
 
-@pytest.mark.parametrize("case", read_cases())
+@pytest.mark.parametrize("case", list(read_cases()))
 def test_cpython_confirms_the_case(venv, case):
     for path, text in re.findall(r"^```py (\S+)\n(.*?)^```", case, re.MULTILINE | re.DOTALL):
         write(venv.site / path, text)

@@ -75,6 +75,7 @@ FAILING = {
         ctypes.CDLL(GOOD)
         if not works: raise ImportError("no gone")
     """,
+    "either way to import it": "if os.getpid(): from . import _broken\nelse: import _broken",
     "import_module": "importlib.import_module('._broken', __name__)",
     "raised again": """
         try: from . import _broken

@@ -118,12 +118,27 @@ void Imports::record_failed_load(FailedLoad& failed, const std::vector<FailureId
   }
 }
 
+/// The last exception ends the only path left. But where one branch imports an extension module that fails,
+/// and the other what is not there, as SWIG's wrappers do, it is the first that Python takes.
+const python::Uncaught* Imports::ending_exception(const python::ImportResult& result) {
+  if (!result.fails) {
+    return nullptr;
+  }
+  for (auto exception = result.exceptions.rbegin(); exception != result.exceptions.rend(); ++exception) {
+    const std::optional<python::LinkError>& link = main_cause(exception->causes).event.link_error;
+    if (!link || !link->is_in_branch) {
+      return &*exception;
+    }
+  }
+  return &result.exceptions.back();
+}
+
 void Imports::record(const python::ImportResult& result, const When& when, Reach ceiling) {
   StringSet askers;
-  // The last is the one that ends the only path left.
+  const python::Uncaught* const ending = ending_exception(result);
   for (auto exception = result.exceptions.rbegin(); exception != result.exceptions.rend(); ++exception) {
     FailedLoad& cause = main_cause(exception->causes);
-    const bool is_certain = result.fails && exception == result.exceptions.rbegin();
+    const bool is_certain = &*exception == ending;
     // A link error on some paths only is mostly in code for another platform or for an extra.
     if (cause.kind == FailureKind::link) {
       if (is_certain && link_reach_) {

@@ -34,6 +34,7 @@ class Imports {
   void record_fallbacks();
 
  private:
+  const python::Uncaught* ending_exception(const python::ImportResult& result);
   void record_failed_load(FailedLoad& failed, const std::vector<python::FailureId>& others, Reach reach);
   bool is_for_another_release(const FailedLoad& failed) const;
 

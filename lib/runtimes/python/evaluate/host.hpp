@@ -68,6 +68,8 @@ struct LinkError {
   std::string like_name;
   /// Another module of the provider that has the name; empty if none is known.
   std::string new_home;
+  /// It lies under a condition that is not known.
+  bool is_in_branch = false;
 };
 
 class Host {

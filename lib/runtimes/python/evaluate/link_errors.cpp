@@ -87,6 +87,7 @@ FailureId Interpreter::note_link_error(LinkError error) {
     }
   }
   std::ranges::reverse(error.imports);
+  error.is_in_branch = doubts_ > 0;
   const FailureId id = host_.note_link_error(std::move(error));
   link_errors_.insert(id);
   return id;
