@@ -167,6 +167,14 @@ def test_a_package_that_only_lacks_an_extra_is_a_note_unless_it_is_asked_for(ven
     assert report(venv.prefix, "--import", "app").problems == [("error", "module-not-found")]
 
 
+def test_a_single_file_beside_a_package_is_not_taken_for_the_way_in(venv):
+    write(venv.site / "usb/__init__.py", "")
+    write(venv.site / "libusb.py", "import absent")
+    record = venv.record("libusb", "1.0", "usb") / "RECORD"
+    write(record, record.read_text() + "libusb.py,,\n")
+    assert report(venv.prefix).problems == []
+
+
 def test_a_module_in_a_zip_file_is_a_gap_and_no_error(venv):
     with zipfile.ZipFile(venv.site / "bundle.egg", "w") as bundle:
         bundle.writestr("zipped.py", "")

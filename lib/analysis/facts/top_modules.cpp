@@ -42,6 +42,12 @@ std::vector<std::string> main_modules_of(const Distribution& distribution) {
   std::vector<std::string> modules = modules_of(distribution);
   std::erase_if(modules, [](const std::string& module) { return !is_meant_for_users(module); });
   if (modules.size() > 1) {
+    // A single file beside others is mostly kept for old programs, as libusb1.py beside usb1.
+    for (const installed::RecordedFile& root : distribution.roots) {
+      if (!root.path.ends_with("/__init__.py")) {
+        std::erase(modules, module_at(distribution, root.path));
+      }
+    }
     std::erase_if(modules, [&](const std::string& module) {
       return !(distribution.name + "-").starts_with(installed::canonical_name(module) + "-");
     });
