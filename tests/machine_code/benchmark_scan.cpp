@@ -51,7 +51,7 @@ int run(std::span<char*> paths) {
   fmt::print("| file | code | reading it | one scan | the whole search |\n|---|---|---|---|---|\n");
   for (const std::string path : paths) {
     const elf::Object* object = store.find(view, path);
-    if (object == nullptr || !imports_dlopen(*object)) {
+    if (object == nullptr || !imports_function(*object, "dlopen")) {
       fmt::print(stderr, "{}: not an ELF file that imports dlopen\n", path);
       return 2;
     }

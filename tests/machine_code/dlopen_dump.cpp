@@ -14,7 +14,7 @@ int main(int count, char** arguments) {
   for (const char* path : std::span(arguments, count).subspan(1)) {
     const elf::Object* object = store.find(view, path);
     const auto file = view.open(path);
-    if (object == nullptr || !file || !machine_code::imports_dlopen(*object)) {
+    if (object == nullptr || !file || !machine_code::imports_function(*object, "dlopen")) {
       continue;
     }
     const auto calls = machine_code::dlopen_calls(**file);

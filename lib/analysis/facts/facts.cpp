@@ -263,7 +263,7 @@ const std::optional<std::vector<elfcheck::machine_code::DlopenCall>>& elfcheck::
     const std::string& path) const {
   const elf::Object* object = file(path);
   return learnt->calls.get(object, [&]() -> std::optional<std::vector<machine_code::DlopenCall>> {
-    if (object == nullptr || !machine_code::imports_dlopen(*object)) {
+    if (object == nullptr || !machine_code::imports_function(*object, "dlopen")) {
       return std::vector<machine_code::DlopenCall>();
     }
     const auto search = [&] {

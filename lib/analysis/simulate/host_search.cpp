@@ -131,7 +131,7 @@ class HostSearch {
     }
     // Many leave the call to a library of theirs.
     hosted.has_opener = std::ranges::any_of(run.live_objects(), [&](loader::ObjectId id) {
-      return machine_code::imports_dlopen(*run.object(id).file) || is_plug_in(run, id);
+      return machine_code::imports_function(*run.object(id).file, "dlopen") || is_plug_in(run, id);
     });
     if (run.stopped) {
       return hosted;
@@ -189,7 +189,7 @@ class HostSearch {
       failed.clear();
       hosted.suppliers.push_back(supplier->path);
       hosted.has_opener =
-          hosted.has_opener || machine_code::imports_dlopen(*supplier->file) ||
+          hosted.has_opener || machine_code::imports_function(*supplier->file, "dlopen") ||
           std::ranges::any_of(run.live_objects(), [&](loader::ObjectId id) { return is_plug_in(run, id); });
       lacks = try_step(hosted);
     }

@@ -87,7 +87,7 @@ std::vector<Step> steps_of(Run& run, ObjectId id) {
     steps.push_back(step_for(id, note.sonames[0], RTLD_LAZY, Origin::note));
   }
   if (is_left_to_recipe(run, id)) {
-    if (!has_modelled_calls(run, id) && machine_code::imports_dlopen(*run.object(id).file)) {
+    if (!has_modelled_calls(run, id) && machine_code::imports_function(*run.object(id).file, "dlopen")) {
       run.give_up({gaps::Reason::left_to_recipe});
     }
     return steps;

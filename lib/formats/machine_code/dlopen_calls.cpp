@@ -125,7 +125,7 @@ std::optional<std::string> summarise(const File& file) {
   if (!object->is_readable() || object->header.elf_class != ELFCLASS64 ||
       object->header.byte_order != ELFDATA2LSB ||
       (object->header.machine != EM_X86_64 && object->header.machine != EM_AARCH64) ||
-      !imports_dlopen(*object)) {
+      !imports_function(*object, "dlopen")) {
     return std::nullopt;
   }
   try {
@@ -141,10 +141,10 @@ std::optional<std::string> summarise(const File& file) {
 
 }  // namespace
 
-bool imports_dlopen(const elf::Object& object) {
+bool imports_function(const elf::Object& object, std::string_view name) {
   const elf::SymbolTable& table = object.symbols().table;
   for (std::uint32_t i = 0; i < table.symbols.size(); ++i) {
-    if (!table.symbols[i].is_defined() && table.name_of(i) == std::string_view("dlopen")) {
+    if (!table.symbols[i].is_defined() && table.name_of(i) == name) {
       return true;
     }
   }

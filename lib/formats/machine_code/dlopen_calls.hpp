@@ -22,7 +22,7 @@ struct DlopenCall {
   bool is_pattern() const { return name.find('*') != std::string::npos; }
 };
 
-bool imports_dlopen(const elf::Object& object);
+bool imports_function(const elf::Object& object, std::string_view name);
 
 /// Each once, in the order of the code. Nothing if the code cannot be read.
 std::optional<std::vector<DlopenCall>> dlopen_calls(const File& file);

@@ -6,6 +6,7 @@
 #include "elf/read_only_data.hpp"
 #include "elf/reader.hpp"
 #include "machine_code/constants.hpp"
+#include "machine_code/dlopen_calls.hpp"
 #include "support/text.hpp"
 
 namespace elfcheck::python {
@@ -16,16 +17,6 @@ constexpr std::uint64_t kMaxSearchedForNumpy = std::uint64_t{128} << 20;
 // sizeof(PyArray_Descr) in NumPy 1, and sizeof(PyArrayIterObject), which Cython checks next.
 constexpr std::uint16_t kOldDtypeSize = 96;
 constexpr std::uint16_t kFlatiterSize = 2632;
-
-bool can_import_modules(const elf::Object& object) {
-  const elf::SymbolTable& table = object.symbols().table;
-  for (std::uint32_t i = 0; i < table.symbols.size(); ++i) {
-    if (!table.symbols[i].is_defined() && table.name_of(i) == std::string_view("PyImport_ImportModule")) {
-      return true;
-    }
-  }
-  return false;
-}
 
 bool expects_old_dtype(const File& file, const elf::Object& object, std::string_view data) {
   try {
@@ -47,7 +38,9 @@ std::optional<std::string> numpy_traits(const File& file) {
         return std::shared_ptr<const File>(std::shared_ptr<const File>(), &file);
       });
   const std::optional<std::string> data =
-      object->is_readable() && can_import_modules(*object) ? elf::read_only_data(file) : std::nullopt;
+      object->is_readable() && machine_code::imports_function(*object, "PyImport_ImportModule")
+          ? elf::read_only_data(file)
+          : std::nullopt;
   if (!data || !contains(*data, "numpy")) {
     return std::nullopt;
   }

@@ -127,13 +127,13 @@ bool Interpreter::may_register_unseen(const Namespace& parent, const std::string
 bool Interpreter::may_find_elsewhere(const std::string& name) {
   const Sequence* path = items_of(attribute(sys_, "path"));
   const Sequence* finders = items_of(attribute(sys_, "meta_path"));
-  const auto may_hold_it = [](Value entry) { return !text_of(entry); };
+  const auto is_unknown = [](Value entry) { return !text_of(entry); };
   const auto may_know_it = [&](Value finder) {
     const Namespace* type = is(finder, Kind::instance) ? as<Namespace>(finder)->outer : as<Namespace>(finder);
     return finder == nullptr ||
            (type != nullptr && type->unit != nullptr && quotes(type->unit->source, name));
   };
-  return !path->is_exact() || std::ranges::any_of(path->items, may_hold_it) ||
+  return !path->is_exact() || std::ranges::any_of(path->items, is_unknown) ||
          std::ranges::any_of(finders->items, may_know_it);
 }
 

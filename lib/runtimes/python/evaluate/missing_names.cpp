@@ -87,8 +87,8 @@ bool Interpreter::may_bind(const std::string& path, std::string_view name) {
 }
 
 bool Interpreter::may_have_unseen(const Namespace& module, std::string_view name) {
-  // With each module, whether an __all__ stands between it and the first. A call that was not followed may
-  // have added to that list, but then a name that the module is known to have.
+  // The modules that it imports * from, directly or not. The flag is set where a known __all__ limits that
+  // import. A call that was not followed may have extended the list, so their known names still count.
   using Provider = std::pair<const Namespace*, bool>;
   std::vector<Provider> providers{{&module, false}};
   std::set<Provider> seen{providers[0]};
