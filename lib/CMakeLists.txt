@@ -70,7 +70,7 @@ part(formats/installed USES fs LIBRARIES ${SQLITE_LIBRARY})
 part(runtimes/loader USES elf)
 part(runtimes/shell USES fs)
 part(runtimes/container USES shell)
-part(runtimes/python USES elf installed machine_code LIBRARIES ZLIB::ZLIB ${PCRE2_LIBRARY})
+part(runtimes/python USES archive installed machine_code LIBRARIES ZLIB::ZLIB ${PCRE2_LIBRARY})
 part(runtimes/recipes USES python)
 part(runtimes/cuda USES loader logs recipes)
 

@@ -57,6 +57,7 @@
   X(empty_driver_file, "empty-driver-file", warning, "An image holds empty driver files") \
   X(driver_not_mounted, "driver-not-mounted", warning, "The GPU runtime will not mount a library") \
   X(name_not_found, "name-not-found", error, "A module lacks a name that another package imports") \
+  X(parameter_not_found, "parameter-not-found", error, "A function lacks a parameter that another package passes") \
   X(version_refused, "version-refused", error, "A package refuses the release of another") \
   X(numpy_mismatch, "numpy-mismatch", error, "An extension module was built for another NumPy")
 // clang-format on

@@ -175,15 +175,52 @@ def test_a_single_file_beside_a_package_is_not_taken_for_the_way_in(venv):
     assert report(venv.prefix).problems == []
 
 
-def test_a_module_in_a_zip_file_is_a_gap_and_no_error(venv):
-    with zipfile.ZipFile(venv.site / "bundle.egg", "w") as bundle:
-        bundle.writestr("zipped.py", "")
+def test_a_module_in_a_zip_file_is_followed(mismatched):
+    with zipfile.ZipFile(mismatched.site / "bundle.egg", "w", zipfile.ZIP_DEFLATED) as bundle:
+        bundle.writestr("zipped/__init__.py", "from . import inner")
+        bundle.writestr("zipped/inner.py", "from lib.urls import url_quote")
+    write(mismatched.site / "bundle.pth", "bundle.egg\n")
+    write(mismatched.site / "app/views.py", "import zipped")
+    error = report(mismatched.prefix).only("name-not-found")
+    assert error["source_file"] == str(mismatched.site / "bundle.egg/zipped/inner.py")
+    assert error["program_message"] == last_line(mismatched)
+
+
+def test_a_zip_file_that_cannot_be_read_is_a_gap_and_no_error(venv):
+    write(venv.site / "bundle.egg", "PK and no more")
     write(venv.site / "bundle.pth", "bundle.egg\n")
     write(venv.site / "app/__init__.py", "import zipped")
-    assert run(venv.command("import app")).returncode == 0
     done = elfcheck(venv.prefix, "--format", "json")
     assert '"zipped-module"' in done.stdout
     assert "module-not-found" not in done.stdout
+
+
+COSTLY = "def costly(n):\n    for _ in range(60): n = n + 1\n    return n\ncostly(0)\n"
+
+
+def test_a_link_error_behind_a_call_that_was_left_out_is_a_warning_that_names_it(mismatched):
+    write(mismatched.site / "app/views.py", COSTLY + "if costly(1): from lib.urls import url_quote")
+    assert "url_quote" in last_line(mismatched)
+    found = report(mismatched.prefix)
+    assert found.problems == [("warning", "name-not-found")]
+    assert "a call at " + str(mismatched.site / "app/views.py:5") in " ".join(
+        found["findings"][0]["evidence"]
+    )
+
+
+def test_a_link_error_under_a_condition_of_the_machine_is_not_reported(mismatched):
+    write(mismatched.site / "app/views.py", "import os\nif os.getpid() == 1: from lib.urls import url_quote")
+    assert report(mismatched.prefix)["findings"] == []
+
+
+def test_a_gap_says_where_its_unknown_value_arose(venv):
+    write(
+        venv.site / "app/__init__.py",
+        "import ctypes, os\nfrom .names import NAME\nctypes.CDLL(f'lib{NAME}.so')",
+    )
+    write(venv.site / "app/names.py", "import socket\nNAME = socket.gethostname().lower()")
+    [gap] = [gap for gap in report(venv.prefix)["gaps"] if gap["reason"] == "computed-library"]
+    assert f"what {venv.site}/app/names.py:2 gets from code or data that is not followed" in gap["message"]
 
 
 IMPORT_ARRAY = (
@@ -228,3 +265,10 @@ def test_numpys_c_interface(venv, numpy, texts, dtype_size, message):
     assert [(each["code"], each["program_message"][: len(message)]) for each in errors] == (
         [("numpy-mismatch", message)] if message else []
     )
+
+
+def test_the_attributes_of_a_library_object_itself_are_no_symbols(venv):
+    source = "import ctypes\nctypes.CDLL(None)._FuncPtr\nassert not hasattr(ctypes.cdll, '_private')"
+    write(venv.site / "app/__init__.py", source)
+    assert run(venv.command("import app")).returncode == 0
+    assert report(venv.prefix)["findings"] == []

@@ -1,6 +1,7 @@
 """What elfcheck says of a case."""
 
 import json
+import re
 import subprocess
 from dataclasses import dataclass
 
@@ -18,6 +19,18 @@ class Prediction:
     loaded: set[str]
     # Why there is no report: a refusal, a crash or a timeout.
     no_answer: str | None = None
+    # What the errors say that the program or the loader prints.
+    messages: tuple[str, ...] = ()
+
+    @property
+    def has_real_message(self) -> bool:
+        """Only the real last line is kept, and a crash has none. In a prediction, … is any text."""
+        real = self.case.failure or ""
+        if real.startswith("killed by"):
+            return bool(self.errors)
+        last_lines = [message.strip().rpartition("\n")[2].strip() for message in self.messages]
+        patterns = [".*".join(map(re.escape, line.split("…"))) for line in last_lines if line.strip("…")]
+        return any(re.search(pattern, real) for pattern in patterns)
 
 
 def command_for(program: str, case: Case, *, default_check: bool = False) -> list[str]:
@@ -57,4 +70,10 @@ def predict(case: Case, command: list[str]) -> Prediction:
         if not file.get("rolled_back") and file["via"] != "assumed"
     }
     loaded = {case.root.resolve(path) for path in paths} if case.loaded else set()
-    return Prediction(case, command, errors, loaded)
+    messages = tuple(
+        finding.get(key, "")
+        for finding in report["findings"]
+        if finding["severity"] == "error"
+        for key in ("program_message", "loader_message")
+    )
+    return Prediction(case, command, errors, loaded, messages=messages)

@@ -44,6 +44,8 @@ def print_wrong_verdicts(predictions: list[Prediction]) -> None:
             _print_miss("no-answer", prediction, f"{prediction.no_answer}; really: {failure or 'works'}")
         elif failure and not prediction.errors:
             _print_miss("missed-failure", prediction, failure)
+        elif failure and not prediction.has_real_message:
+            _print_miss("other-message", prediction, f"{failure}; predicted: {prediction.messages[:2]}")
         elif not failure and prediction.errors:
             _print_miss("false-error", prediction, prediction.errors[0])
 
@@ -67,13 +69,16 @@ def score_verdicts(predictions: list[Prediction]) -> bool:
     def has_error(prediction: Prediction) -> bool:
         return bool(prediction.errors)
 
+    def is_caught(prediction: Prediction) -> bool:
+        return prediction.has_real_message
+
     failing = [prediction for prediction in predictions if prediction.case.failure]
     working = [prediction for prediction in predictions if not prediction.case.failure]
-    caught, false = sum(map(has_error, failing)), sum(map(has_error, working))
+    caught, false = sum(map(is_caught, failing)), sum(map(has_error, working))
     unanswered = sum(prediction.no_answer is not None for prediction in predictions)
     results = [
         _total(
-            f"real failures with an error: {_share(caught, len(failing))} [{_by_kind(failing, has_error)}]",
+            f"real failures caught: {_share(caught, len(failing))} [{_by_kind(failing, is_caught)}]",
             f"{FAILURES_AIM_PERCENT}%",
             100 * caught >= FAILURES_AIM_PERCENT * len(failing),
         ),

@@ -67,15 +67,13 @@ def judge(line):
 def main():
     parser = argparse.ArgumentParser(prog="tests/releases/compare", description=__doc__)
     parser.add_argument("words", nargs="*", help="only the lines that hold one of these")
-    parser.add_argument("--held-out", action="store_true", help="the third that nothing is tuned on")
+    parser.add_argument("--held-out", action="store_true", help="those that nothing is tuned on")
     parser.add_argument("--small", action="store_true", help="a few small ones, all of which must be right")
     arguments = parser.parse_args()
-    text = Path(__file__).with_name("environments.txt").read_text()
+    text = Path(__file__).with_name("held-out.txt" if arguments.held_out else "environments.txt").read_text()
     lines = [line for line in text.splitlines() if not line.startswith("#")]
     if arguments.small:
         lines = [line for line in lines if line.split()[1] in SMALL]
-    else:
-        lines = [line for index, line in enumerate(lines) if (index % 3 == 2) == arguments.held_out]
     lines = [line for line in lines if not arguments.words or any(word in line for word in arguments.words)]
     counts = collections.Counter()
     with ThreadPoolExecutor(2) as pool:

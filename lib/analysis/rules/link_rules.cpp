@@ -13,6 +13,8 @@ Code code_for(python::LinkError::Kind kind) {
       return Code::module_not_found;
     case python::LinkError::Kind::name:
       return Code::name_not_found;
+    case python::LinkError::Kind::parameter:
+      return Code::parameter_not_found;
     case python::LinkError::Kind::version:
       return Code::version_refused;
     case python::LinkError::Kind::numpy:
@@ -37,7 +39,7 @@ void add_link_faults(const Facts& facts, const Run& run, Faults& faults) {
     }
     const python::LinkError& error = *event.link_error;
     Fault fault{.code = code_for(error.kind),
-                .evidence = {.reach = event.step.reach},
+                .evidence = {.reach = event.step.reach, .gap = event.gap},
                 .object = error.user.file,
                 .library = error.module,
                 .provider = error.provider,

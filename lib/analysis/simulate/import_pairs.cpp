@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <span>
 
 #include "simulate/runs.hpp"
 #include "support/failure.hpp"
@@ -109,35 +108,13 @@ Pairs choose_pairs(const Facts& facts, const std::vector<const Run*>& runs) {
   return pairs;
 }
 
-/// Following the source of both takes far longer than making the second's calls again after the first's. Only
-/// if one of those fails, or a second runtime comes in, can the order matter.
-bool may_clash(const Run& first, const Run& second) {
-  if (!first.frameworks.empty() && !second.frameworks.empty() && first.frameworks != second.frameworks) {
-    return true;
-  }
-  Run both = first;
-  const std::vector<loader::Search>& searches = second.process->searches();
-  for (const loader::Search& search :
-       std::span(searches).first(second.use_begins ? second.use_begins->searches : searches.size())) {
-    if (search.cause == loader::Search::Cause::dlopen && search.result != loader::kNoObject &&
-        !second.object(search.result).rolled_back &&
-        !both.attempt({.names = {search.name}, .global = true}).result.succeeded) {
-      return true;
-    }
-  }
-  const recipes::Recipes& recipes = *first.facts->recipes;
-  return std::ranges::any_of(both.live_objects(), [&](loader::ObjectId id) {
-    return recipes.exclusive_of(both.name_of(id)) != nullptr ||
-           recipes.component_of(both.name_of(id)) != nullptr;
-  });
-}
-
 }  // namespace
 
 Runs run_import_pairs(const Simulation& simulation, const std::vector<const Run*>& loading,
-                      const std::vector<const Run*>& failing) {
+                      const std::vector<const Run*>& failing, const std::function<bool(Run)>& has_fault) {
   const Facts& facts = simulation.facts();
   Plans plans;
+  std::vector<std::vector<const Run*>> parts;
   std::vector<gaps::Gap> limits;
   for (const Python& python : facts.contents->pythons) {
     const auto is_import = [&](const Run* run) {
@@ -161,12 +138,10 @@ Runs run_import_pairs(const Simulation& simulation, const std::vector<const Run*
     for (auto pair = pairs.begin(); pair != pairs.end() && count < kMaxPairs; ++pair, ++count) {
       for (const std::vector<std::string>& order :
            {std::vector{pair->first, pair->second}, std::vector{pair->second, pair->first}}) {
-        const auto alone = [&](const std::string& module) -> const Run& {
-          return **std::ranges::find(healthy, module, [](const Run* run) { return run->plan.modules[0]; });
+        const auto alone = [&](const std::string& module) {
+          return *std::ranges::find(healthy, module, [](const Run* run) { return run->plan.modules[0]; });
         };
-        if (!if_recorded([&] { return may_clash(alone(order[0]), alone(order[1])); }, false)) {
-          continue;
-        }
+        parts.push_back({alone(order[0]), alone(order[1])});
         plans.push_back({.kind = Plan::Kind::import_pair,
                          .name = "import " + join(order, ", ") + where,
                          .python = &python,
@@ -174,7 +149,22 @@ Runs run_import_pairs(const Simulation& simulation, const std::vector<const Run*
       }
     }
   }
-  return {.all = run_plans(simulation, std::move(plans)).all, .gaps = std::move(limits)};
+  // Following the source of both is worth its time only where their loads alone show trouble.
+  std::vector<char> clashes(plans.size());
+  facts.control.for_each(plans.size(), [&](std::size_t i) {
+    const auto may_clash = [&] {
+      Run together = simulation.rehearse(plans[i], parts[i]);
+      return together.stopped || has_fault(std::move(together));
+    };
+    clashes[i] = if_recorded(may_clash, false) ? 1 : 0;
+  });
+  Plans clashing;
+  for (std::size_t i = 0; i < plans.size(); ++i) {
+    if (clashes[i] != 0) {
+      clashing.push_back(std::move(plans[i]));
+    }
+  }
+  return {.all = run_plans(simulation, std::move(clashing)).all, .gaps = std::move(limits)};
 }
 
 }  // namespace elfcheck::simulate

@@ -55,17 +55,6 @@ std::vector<std::string> entry_modules(Run& run, const Package& package, python:
   return names;
 }
 
-/// Following a package alone takes time by its own size, and not by that of all that it imports.
-bool needs_following(Run run, const Package& package) {
-  Imports glance(run, package.name);
-  glance.interpreter().import(package.name);
-  for (const std::string& module : entry_modules(run, package, glance.interpreter())) {
-    glance.interpreter().import_if_there(module);
-  }
-  return glance.interpreter().has_seen_loading_code() || !glance.host().failed_loads().empty() ||
-         glance.host().has_opened_libraries();
-}
-
 class PackageCheck {
  public:
   PackageCheck(Run& run, const Package& package) : run_(run), package_(package), imports_(run) {}
@@ -84,7 +73,7 @@ class PackageCheck {
       imports_.import(package_.name);
     }
     imports_.leave_out_link_errors();
-    if (!run_.stopped && !is_framework()) {
+    if (!run_.stopped && !is_part_of_framework()) {
       import_entry_modules();
     }
     if (!run_.stopped) {
@@ -97,6 +86,14 @@ class PackageCheck {
 
  private:
   bool is_framework() const { return run_.plan.python->framework_named(package_.name) != nullptr; }
+
+  /// As cupy_backends. What its framework leaves unimported is as optional as the framework's own modules.
+  bool is_part_of_framework() const {
+    const Python& python = *run_.plan.python;
+    return is_framework() || std::ranges::any_of(python.frameworks, [&](const recipes::Framework& framework) {
+             return python.modules->are_of_one_distribution(package_.name, framework.recipe->module);
+           });
+  }
 
   void import_top_modules() {
     for (const std::string& module : run_.plan.python->top_modules.at(package_.name)) {
@@ -150,12 +147,13 @@ class PackageCheck {
         failing.push_back(extension);
       }
     }
-    if (failing.size() > kMaxJudgedModules && !is_framework()) {
+    if (failing.size() > kMaxJudgedModules && !is_part_of_framework()) {
       run_.give_up({gaps::Reason::module_limit, package_.paths[0]});
     }
     for (std::size_t i = 0; i < failing.size(); ++i) {
       const Extension& extension = *failing[i];
-      const bool is_mentioned = is_framework() || (i < kMaxJudgedModules && import_users_of(extension));
+      const bool is_mentioned =
+          is_part_of_framework() || (i < kMaxJudgedModules && import_users_of(extension));
       if (!imports_.has_tried(extension.path)) {
         Event event =
             attempt_with_preloads(run_, import_step(extension.path, extension.module, Reach::optional));
@@ -204,6 +202,52 @@ void import_all_modules(Run& run, const Package& package) {
   }
 }
 
+std::set<const Package*> packages_with_source_at_issue(const Run& started) {
+  const Python& python = *started.plan.python;
+  std::set<const Package*> found;
+  StringSet askers;
+  auto next = python.packages_to_check.begin();
+  while (next != python.packages_to_check.end()) {
+    Run run = started;
+    Imports imports(run);
+    python::Interpreter& interpreter = imports.interpreter();
+    // A new process takes over while there are still steps left for the largest package.
+    for (; next != python.packages_to_check.end() &&
+           interpreter.budget().steps() < python::Budget::kMaxSteps / 4;
+         ++next) {
+      const Package& package = **next;
+      if (python.top_modules.contains(package.name) || python.framework_named(package.name) != nullptr) {
+        continue;
+      }
+      run.plan.modules = {package.name};
+      for (const python::Uncaught& exception : interpreter.import(package.name).exceptions) {
+        askers.insert(imports.main_cause(exception.causes).asker);
+      }
+      for (const std::string& module : entry_modules(run, package, interpreter)) {
+        interpreter.import_if_there(module);
+      }
+      if (interpreter.budget().is_spent()) {
+        found.insert(&package);
+      }
+    }
+    askers.insert(imports.host().openers().begin(), imports.host().openers().end());
+    for (const FailedLoad& failed : imports.host().failed_loads()) {
+      if (failed.kind != FailedLoad::Kind::link) {
+        askers.insert(failed.asker);
+      }
+    }
+  }
+  for (const Package* package : python.packages_to_check) {
+    const auto asks = [&](const std::string& asker) {
+      return package->holds(asker) || has(package->paths, asker);
+    };
+    if (python.framework_named(package->name) == nullptr && std::ranges::any_of(askers, asks)) {
+      found.insert(package);
+    }
+  }
+  return found;
+}
+
 void check_package(Run& run) {
   if (run.plan.kind != Plan::Kind::package) {
     return;
@@ -215,8 +259,7 @@ void check_package(Run& run) {
   const bool all_load = std::ranges::all_of(modules, [&](const Extension* extension) {
     return trial.execute(import_step(extension->path, extension->module, Reach::certain));
   });
-  if (all_load && !run.plan.is_top_package &&
-      (run.plan.python->framework_named(package.name) != nullptr || !needs_following(run, package))) {
+  if (all_load && !run.plan.is_top_package && !run.plan.has_source_at_issue.value_or(true)) {
     run = std::move(trial);
     run.is_idle = modules.empty();
     return;

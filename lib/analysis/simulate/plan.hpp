@@ -1,6 +1,7 @@
 // The scenarios to simulate.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,9 @@ struct Plan {
   facts::Company company;
   /// It imports a package that no other requires, which is what an environment is for.
   bool is_top_package = false;
+  /// For any other package: its source opens libraries or meets a failure, so it is evaluated in a process of
+  /// its own. Absent until a simulation has found that out.
+  std::optional<bool> has_source_at_issue;
 
   /// The user named it, or it is an image's command.
   bool is_asked_for() const {

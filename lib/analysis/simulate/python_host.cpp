@@ -145,7 +145,9 @@ Answer PythonHost::open(const Load& load, const Site& site) {
   Event event = unseen_code_ ? attempt_with_preloads(run_, step, unseen_code_) : run_.attempt(step);
   // From here on it is for the evaluator to tell what becomes of a failure.
   event.step.reach = Reach::certain;
-  has_opened_ = has_opened_ || !is_extension;
+  if (!is_extension) {
+    openers_.insert(package_of(site.file));
+  }
   if (!event.result.succeeded || event.result.root == kNoObject) {
     const bool is_doubtful = unseen_code_ && lacks_only_symbols(event.result);
     if (is_doubtful) {
@@ -231,7 +233,7 @@ Answer PythonHost::find_library(const std::string& name, const std::string& libr
   variables["LD_LIBRARY_PATH"] = library_path;
   const std::string found = simulate::find_library(facts, python_, variables, name);
   const std::string file = "lib" + name + ".so";
-  has_opened_ = true;
+  openers_.insert(package_of(site.file));
   if (found.empty() && any_glob_matches(facts.assumed_libraries, file + ".1")) {
     return {.text = file + ".1"};
   }
@@ -293,6 +295,7 @@ Answer PythonHost::end_package(const std::string& name, const Site& site) {
 void PythonHost::give_up(gaps::Gap gap) {
   if (gaps::unseen_through(gap.reason) == gaps::Unseen::python_code) {
     unseen_code_ = gap;
+    openers_.insert(package_of(gap.file));
   }
   run_.give_up(std::move(gap));
 }

@@ -41,7 +41,9 @@ class PythonHost final : public python::Host {
   /// By their ids.
   std::vector<FailedLoad>& failed_loads() { return failed_loads_; }
   /// Whether the source has opened a library by name, or may have.
-  bool has_opened_libraries() const { return has_opened_ || unseen_code_; }
+  bool has_opened_libraries() const { return !openers_.empty(); }
+  /// The folders and files of the top-level packages whose source did.
+  const StringSet& openers() const { return openers_; }
 
  private:
   python::Answer fail(FailedLoad::Kind kind, Event event, const python::Site& site);
@@ -54,7 +56,7 @@ class PythonHost final : public python::Host {
   const Python& python_;
   std::vector<FailedLoad> failed_loads_;
   std::map<loader::ObjectId, std::vector<loader::ObjectId>> scopes_;
-  bool has_opened_ = false;
+  StringSet openers_;
   /// The last place where code that was not followed may have loaded a library.
   std::optional<gaps::Gap> unseen_code_;
 };

@@ -54,19 +54,12 @@ bool is_built_on_framework(const Run& run, const std::string& path) {
   });
 }
 
-Imports::Imports(Run& run, const std::string& only_package)
-    : run_(run), host_(run), interpreter_(*run.plan.python->modules, host_, only_package) {
+Imports::Imports(Run& run) : run_(run), host_(run), interpreter_(*run.plan.python->modules, host_) {
   const Plan& plan = run.plan;
   const bool is_whole =
       plan.kind == Plan::Kind::requested_imports || plan.kind == Plan::Kind::script || plan.is_top_package;
   // A package that another requires may be one that it never imports.
   link_reach_ = is_whole || plan.kind == Plan::Kind::framework ? Reach::certain : Reach::optional;
-  // A framework's other modules, and the packages that it uses, have their own scenarios.
-  for (const recipes::Framework& framework : plan.python->frameworks) {
-    if (!is_whole) {
-      interpreter_.skim(framework.recipe->module);
-    }
-  }
 }
 
 FailedLoad& Imports::main_cause(const std::vector<FailureId>& causes) {
@@ -141,7 +134,9 @@ void Imports::record(const python::ImportResult& result, const When& when, Reach
     const bool is_certain = &*exception == ending;
     // A link error on some paths only is mostly in code for another platform or for an extra.
     if (cause.kind == FailureKind::link) {
-      if (is_certain && link_reach_) {
+      if (const std::optional<gaps::Gap>& gap = cause.event.link_error->gap;
+          (is_certain || gap) && link_reach_) {
+        cause.event.gap = is_certain ? std::nullopt : gap;
         cause.event.step.when = when;
         cause.event.program_message = exception->text;
         record_failed_load(cause, {}, std::min(ceiling, *link_reach_));

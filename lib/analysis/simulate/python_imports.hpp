@@ -8,8 +8,7 @@ namespace elfcheck::simulate {
 
 class Imports {
  public:
-  /// With `only_package`, the interpreter takes its quick look.
-  explicit Imports(Run& run, const std::string& only_package = {});
+  explicit Imports(Run& run);
 
   python::Interpreter& interpreter() { return interpreter_; }
   PythonHost& host() { return host_; }

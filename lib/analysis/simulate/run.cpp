@@ -72,8 +72,13 @@ void Run::give_up(gaps::Gap gap) {
   const auto is_alike = [&](const gaps::Gap& other) {
     return other.reason == gap.reason && other.cuts_short == gap.cuts_short;
   };
-  if (gaps.size() < kMaxListed || std::ranges::none_of(gaps, is_alike)) {
-    add_once(gaps, std::move(gap));
+  // One line may get unknown values from many others. The first stands for them.
+  const auto is_same = [&](const gaps::Gap& other) {
+    return is_alike(other) && other.line == gap.line && other.file == gap.file && other.detail == gap.detail;
+  };
+  if ((gaps.size() < kMaxListed || std::ranges::none_of(gaps, is_alike)) &&
+      std::ranges::none_of(gaps, is_same)) {
+    gaps.push_back(std::move(gap));
   }
 }
 
@@ -81,12 +86,16 @@ Event Run::attempt(Step step) {
   Event event{std::move(step), {.succeeded = false}};
   const Step& asked = event.step;
   for (auto name = asked.names.begin(); name != asked.names.end() && !event.result.succeeded; ++name) {
+    const std::size_t objects = process->objects().size();
     loader::Step next =
         process->dlopen({*name, asked.lazy, asked.global, asked.deepbind, asked.noload, asked.caller});
     if (asked.origin != Origin::target) {
       calls.push_back({asked.caller, *name, asked.origin,
                        next.root != kNoObject && object(next.root).file != nullptr ? path_of(next.root) : "",
                        use_begins.has_value()});
+    }
+    if (next.succeeded && !use_begins && (asked.global || process->objects().size() > objects)) {
+      opened.emplace_back(asked).names = {*name};
     }
     if (next.succeeded || event.result.problems.empty() || event.found_nothing()) {
       event.result = std::move(next);

@@ -26,6 +26,9 @@ struct Run {
   /// The steps that met a problem.
   std::vector<Event> events;
   std::vector<Call> calls;
+  /// The steps that have brought something into the process or made it global, each with the one name that
+  /// worked.
+  std::vector<Step> opened;
   /// Every step's identity.
   StringSet attempted;
   std::optional<Boundary> use_begins;

@@ -59,11 +59,11 @@ Runs run_plans(const Simulation& simulation, Plans plans) {
     const std::size_t first = runs.all.size();
     runs.all.resize(first + plans.size());
     std::atomic<std::size_t> done = first;
-    // These would only wait for their framework's import, while a core could do other work.
+    // These would only wait for what they share, while a core could do other work.
     std::vector<std::size_t> order(plans.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_partition(order, [&](std::size_t i) {
-      return plans[i].kind != Plan::Kind::package || frameworks_imported_first(facts, plans[i]).empty();
+      return plans[i].kind != Plan::Kind::package || plans[i].is_top_package;
     });
     facts.control.for_each(plans.size(), [&](std::size_t turn) {
       const std::size_t i = order[turn];

@@ -26,6 +26,6 @@ Runs run_possible_calls(const Facts& facts, const Runs& runs);
 /// different exclusive runtimes, or too much static thread-local storage. Takes the runs in which nothing
 /// failed, and those in which something did.
 Runs run_import_pairs(const Simulation& simulation, const std::vector<const Run*>& loading,
-                      const std::vector<const Run*>& failing);
+                      const std::vector<const Run*>& failing, const std::function<bool(Run)>& has_fault);
 
 }  // namespace elfcheck::simulate

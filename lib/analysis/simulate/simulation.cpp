@@ -92,6 +92,14 @@ Run Simulation::fork(const Plan& plan, const Frameworks& frameworks) const {
   return run;
 }
 
+bool Simulation::has_source_at_issue(const Plan& plan) const {
+  std::unique_lock lock(mutex_);
+  Survey& survey = surveys_[plan.python];
+  lock.unlock();
+  std::call_once(survey.once, [&] { survey.at_issue = packages_with_source_at_issue(fork(plan, {})); });
+  return survey.at_issue.contains(plan.python->packages.find(plan.modules[0]));
+}
+
 Run Simulation::load(const Plan& plan) const {
   facts_->control.checkpoint();
   try {
@@ -99,6 +107,10 @@ Run Simulation::load(const Plan& plan) const {
         plan.python != nullptr ? fork(plan, frameworks_imported_first(*facts_, plan)) : Run{plan, facts_};
     if (plan.python == nullptr) {
       start_program(run);
+    }
+    if (plan.kind == Plan::Kind::package && !plan.is_top_package && !plan.has_source_at_issue &&
+        !run.stopped) {
+      run.plan.has_source_at_issue = has_source_at_issue(plan);
     }
     for (Source* source : kSourcesAtLoad) {
       if (!run.stopped) {
@@ -121,16 +133,37 @@ Run Simulation::load(const Plan& plan) const {
   }
 }
 
-Run Simulation::run(const Plan& plan) const {
-  Run run = load(plan);
+void Simulation::use(Run& run) {
   if (run.process && !run.stopped && !run.process->is_static()) {
     run.begin_use();
     for (Source* source : kSourcesOnUse) {
       source(run);
     }
-    return plan.then_possible_calls ? with_possible_calls(run) : run;
   }
-  return run;
+}
+
+Run Simulation::run(const Plan& plan) const {
+  Run run = load(plan);
+  use(run);
+  return plan.then_possible_calls && run.use_begins ? with_possible_calls(run) : run;
+}
+
+Run Simulation::rehearse(const Plan& plan, const std::vector<const Run*>& runs) const {
+  Run together = fork(plan, frameworks_imported_first(*facts_, runs.at(0)->plan));
+  for (const Run* run : runs) {
+    for (Step step : run->opened) {
+      const loader::ObjectId caller = step.caller == loader::kProgram
+                                          ? loader::kProgram
+                                          : together.process->find_object(run->object(step.caller).path);
+      step.caller = caller == loader::kNoObject ? loader::kProgram : caller;
+      together.stopped = together.stopped || !together.attempt(std::move(step)).result.succeeded;
+    }
+    for (const recipes::Framework* framework : run->frameworks) {
+      add_once(together.frameworks, framework);
+    }
+  }
+  use(together);
+  return together;
 }
 
 }  // namespace elfcheck::simulate

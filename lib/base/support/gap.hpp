@@ -23,7 +23,7 @@
   X(unfollowed_import, "unfollowed-import", load) \
   X(module_not_installed, "module-not-installed", load) \
   X(unsearched_extension, "unsearched-extension", load) \
-  X(rest_of_framework, "rest-of-framework", load) \
+  X(unknown_condition, "unknown-condition", other) \
   X(start_up_code, "start-up-code", load) \
   X(module_limit, "module-limit", load) \
   X(other_interpreter, "other-interpreter", load) \
@@ -66,6 +66,28 @@ enum class Unseen {
   other,
 };
 
+/// Why a value is not known.
+enum class Cause {
+  /// It is the result of a call that was not followed.
+  skipped_call,
+  /// It comes from native code, from a file's contents, or from a part of the standard library that has no
+  /// model.
+  outside,
+  /// It comes from an environment variable whose value a snapshot does not hold.
+  withheld,
+  /// Any other expression that could not be worked out.
+  computed,
+};
+
+/// Where an unknown value arose.
+struct Origin {
+  Cause cause = Cause::computed;
+  std::string file;
+  std::uint32_t line = 0;
+
+  auto operator<=>(const Origin&) const = default;
+};
+
 struct Gap {
   Reason reason;
   /// Empty, and zero, where they are not known.
@@ -75,6 +97,8 @@ struct Gap {
   std::string detail;
   /// The scenario could not be followed to its end.
   bool cuts_short = false;
+  /// Of the unknown value that it is for, if there is one.
+  std::optional<Origin> origin;
 
   auto operator<=>(const Gap&) const = default;
 };

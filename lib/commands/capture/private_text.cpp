@@ -20,8 +20,7 @@ bool may_be_private(std::string_view kind) {
 /// Of Cython, the check reads only the imports at the top level.
 CutSource source_of(const std::string& path, const std::string& text) {
   if (path.ends_with(".pyx")) {
-    return CutSource(
-        python::import_lines(python::syntax::decoded_source(text), python::ImportLines::unconditional));
+    return CutSource(python::import_lines(python::syntax::decoded_source(text)));
   }
   return CutSource(text);
 }

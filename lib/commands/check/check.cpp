@@ -112,7 +112,9 @@ Outcome run_scenarios(const Facts& facts, simulate::Plans plans) {
   for (const auto& [run, faults] : judged) {
     (std::ranges::any_of(faults, &rules::Fault::ends_scenario) ? failing : loading).push_back(run.get());
   }
-  const simulate::Runs pairs = run_import_pairs(simulation, loading, failing);
+  const simulate::Runs pairs = run_import_pairs(simulation, loading, failing, [](Run run) {
+    return !rules::judge(std::make_shared<Run>(std::move(run))).faults.empty();
+  });
   judge_all(facts.control, pairs, judged);
   judge_all(facts.control, simulate::run_possible_calls(facts, alone), judged);
 

@@ -139,7 +139,8 @@ void look_further(const Outcome& outcome, const LoggedError& error, Finding& fin
   }
   finding.evidence.emplace_back("The target cannot reproduce it as it stands: no scenario fails this way.");
   const bool is_pythons = error.code == Code::name_not_found || error.code == Code::module_not_found ||
-                          error.code == Code::version_refused || error.code == Code::numpy_mismatch;
+                          error.code == Code::parameter_not_found || error.code == Code::version_refused ||
+                          error.code == Code::numpy_mismatch;
   if (is_pythons) {
     finding.evidence.emplace_back(
         "It may come from another environment, or from code that runs after the import.");

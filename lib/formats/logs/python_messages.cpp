@@ -63,6 +63,10 @@ constexpr auto kPythonPhrases = std::to_array<Phrase>({
     {"was removed in the numpy", Code::name_not_found, "The code uses a name that NumPy has dropped", nullptr,
      true},
     {"is required for a normal functioning of this module", Code::version_refused, kRefused, nullptr, true},
+    {"descriptors cannot be created directly", Code::version_refused, kRefused, nullptr, true},
+    {"descriptors cannot not be created directly", Code::version_refused, kRefused, nullptr, true},
+    {"() got an unexpected keyword argument", Code::parameter_not_found,
+     "A function is called as another release of its package would take it", nullptr, true},
     {"runtime_version.versionerror:", Code::version_refused, kRefused, nullptr, true},
 });
 

@@ -8,8 +8,6 @@
 namespace elfcheck::python {
 namespace {
 
-constexpr std::size_t kAnyIndentation = std::string_view::npos;
-
 /// Finds long strings by their quotes alone, going forwards.
 class LongStrings {
  public:
@@ -33,29 +31,23 @@ class LongStrings {
   bool is_open_ = false;
 };
 
-bool opens_idle_block(std::string_view code) {
-  return code.starts_with("def ") || code.starts_with("class ") || code.starts_with("async ") ||
-         (code.starts_with("if ") && (contains(code, "TYPE_CHECKING") || contains(code, "__main__")));
-}
-
 }  // namespace
 
-std::string import_lines(std::string_view text, ImportLines wanted) {
+std::string import_lines(std::string_view text) {
   std::string kept;
   LongStrings long_strings(text);
-  std::size_t deepest = wanted == ImportLines::unconditional ? 0 : kAnyIndentation;
   bool is_in_brackets = false;
   bool is_continued = false;
   for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1, kept += '\n') {
     end = std::min(text.find('\n', start), text.size());
     const std::string_view line = text.substr(start, end - start);
     // Most lines are in the body of a function.
-    if (deepest == 0 && line.starts_with(' ') && !is_in_brackets && !is_continued) {
+    if (line.starts_with(' ') && !is_in_brackets && !is_continued) {
       continue;
     }
     const std::size_t indentation = std::ranges::find_if(line, [](char c) { return c > ' '; }) - line.begin();
     std::string_view code = line.substr(indentation);
-    const bool starts_statement = indentation <= deepest && !code.empty() && !code.starts_with('#') &&
+    const bool starts_statement = indentation == 0 && !code.empty() && !code.starts_with('#') &&
                                   !code.starts_with(')') && !long_strings.cover(start);
     if (is_in_brackets || is_continued ||
         (starts_statement &&
@@ -64,9 +56,6 @@ std::string import_lines(std::string_view text, ImportLines wanted) {
       is_in_brackets = (is_in_brackets || contains(code, "(")) && !contains(code, ")");
       is_continued = code.ends_with('\\');
       kept += code;
-    }
-    if (starts_statement && wanted == ImportLines::possible) {
-      deepest = opens_idle_block(code) ? indentation : kAnyIndentation;
     }
   }
   return kept;

@@ -1,4 +1,4 @@
-// Cuts source down to its imports without parsing it, which also works for Cython.
+// Cuts Cython's source, which the parser cannot read, down to its imports.
 #pragma once
 
 #include <string>
@@ -6,14 +6,7 @@
 
 namespace elfcheck::python {
 
-enum class ImportLines {
-  /// Those that are not indented, and so are certain.
-  unconditional,
-  /// Also those under a condition or in a `try`, but none in a function or class.
-  possible,
-};
-
-/// Each import keeps its line number, and loses its indentation.
-std::string import_lines(std::string_view text, ImportLines wanted);
+/// Those that are not indented, and so are certain. Each keeps its line number.
+std::string import_lines(std::string_view text);
 
 }  // namespace elfcheck::python

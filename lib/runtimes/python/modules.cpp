@@ -5,11 +5,11 @@
 
 #include "fs/excerpt.hpp"
 #include "fs/path.hpp"
-#include "python/find_words.hpp"
 #include "python/import_lines.hpp"
 #include "python/package.hpp"
 #include "python/syntax/encoding.hpp"
 #include "python/syntax/prose.hpp"
+#include "python/zipped.hpp"
 #include "support/failure.hpp"
 
 namespace elfcheck::python {
@@ -30,15 +30,6 @@ std::string without_suffixes(std::string_view path) {
   return std::string(path.substr(0, path.find('.', path.rfind('/') + 1)));
 }
 
-bool computes_imports(std::string_view text) {
-  return find_words(text, 0, "__import__(", "import_module(") != std::string_view::npos;
-}
-
-/// Few files pass the test at all, so few need their prose taken out.
-bool holds_in_code(const std::string& bytes, bool (*test)(std::string_view)) {
-  return test(bytes) && test(syntax::without_prose(bytes));
-}
-
 /// As a whole word, and not as an attribute of something else.
 bool has_plain_word(std::string_view code, std::string_view word) {
   for (std::size_t at = code.find(word); at != std::string_view::npos; at = code.find(word, at + 1)) {
@@ -51,22 +42,20 @@ bool has_plain_word(std::string_view code, std::string_view word) {
   return false;
 }
 
-std::string outline_of(std::string bytes, ImportLines wanted) {
-  return import_lines(syntax::decoded_source(std::move(bytes)), wanted);
+std::string top_level_imports(std::string bytes) {
+  return import_lines(syntax::decoded_source(std::move(bytes)));
 }
 
-/// What a snapshot holds of a source file. A stray triple quote can make the outline take prose for code, and
-/// then the prose stays, so that the replay sees the same.
+/// What a snapshot holds of a source file.
 IoResult<std::string> abridge(const File& file) {
   const IoResult<std::string> bytes = fs::read_range(file, 0, Modules::kMaxSourceSize);
   if (!bytes) {
     return bytes.error();
   }
+  // A stray triple quote can make the search for imports in a .pyx file take prose for code. The prose then
+  // stays, so that the replay sees the same.
   std::string code = syntax::without_prose(*bytes);
-  const auto agree = [&](ImportLines wanted) {
-    return trim(outline_of(code, wanted), "\n") == trim(outline_of(*bytes, wanted), "\n");
-  };
-  return agree(ImportLines::possible) && agree(ImportLines::unconditional) ? code : *bytes;
+  return trim(top_level_imports(code), "\n") == trim(top_level_imports(*bytes), "\n") ? code : *bytes;
 }
 
 IoResult<std::string> read_code(const fs::View& view, const std::string& path) {
@@ -81,11 +70,6 @@ IoResult<std::string> read_code(const fs::View& view, const std::string& path) {
 }
 
 }  // namespace
-
-bool mentions_loading(std::string_view text) {
-  return find_words(text, 0, "DLL", "dll", "dlopen", "d_library", "ExtensionFileLoader") !=
-         std::string_view::npos;
-}
 
 bool is_standard_module(std::string_view name) {
   constexpr std::string_view kNames =
@@ -132,9 +116,32 @@ bool is_built_in(std::string_view name) {
   return name.starts_with('_') || contains(kPlainNames, " " + std::string(name) + " ");
 }
 
+std::optional<Modules::Zipped> Modules::zipped_at(std::string_view path) const {
+  std::string_view archive = path;
+  auto found = view_.resolve(archive);
+  while (!found && found.error() == std::errc::not_a_directory && contains(archive, "/")) {
+    archive = archive.substr(0, archive.rfind('/'));
+    found = if_known([&] { return view_.resolve(archive); }, found);
+  }
+  if (!found || found->status.type != FileType::regular) {
+    return found || found.error() != std::errc::not_a_directory ? std::nullopt : std::optional(Zipped());
+  }
+  const auto& files = zips_.get(archive, [&]() -> std::unique_ptr<const fs::MemoryFileSystem> {
+    const auto file = if_known([&] { return view_.open(archive); },
+                               IoResult<std::shared_ptr<const File>>(std::errc::io_error));
+    return file ? read_zipped_modules(**file) : nullptr;
+  });
+  return Zipped{files.get(), fs::normalise("/" + std::string(path.substr(archive.size())))};
+}
+
 const std::optional<Entries>& Modules::listing(const std::string& folder) const {
   const auto list = [&]() -> std::optional<Entries> {
     auto entries = view_.list(folder.empty() ? "." : folder);
+    if (!entries && entries.error() == std::errc::not_a_directory) {
+      if (const std::optional<Zipped> zipped = zipped_at(folder); zipped && zipped->files != nullptr) {
+        entries = zipped->files->list(zipped->path);
+      }
+    }
     return entries ? *std::move(entries) : Entries();
   };
   return listings_.get(folder, [&] { return if_recorded(list, std::optional<Entries>()); });
@@ -247,12 +254,19 @@ std::string Modules::lost_file(const std::vector<std::string>& folders, const st
   return {};
 }
 
-Source Modules::read_source(const std::string& path, bool as_outline) const {
+Source Modules::read_source(const std::string& path) const {
   Source source{path};
   IoResult<std::string> text = std::string();
   if (!as_far_as_recorded([&] { text = read_code(view_, path); })) {
     source.is_unrecorded = true;
     return source;
+  }
+  if (!text && text.error() == std::errc::not_a_directory) {
+    const std::optional<Zipped> zipped = zipped_at(path);
+    if (const auto file =
+            zipped && zipped->files != nullptr ? zipped->files->open(zipped->path) : text.error()) {
+      text = fs::read_range(**file, 0, (*file)->size());
+    }
   }
   if (!text) {
     source.problem = describe(text.error());
@@ -267,11 +281,8 @@ Source Modules::read_source(const std::string& path, bool as_outline) const {
     source.lines_run =
         &coverage_->lines_of(view_.resolve(path)->status.id, std::ranges::count_if(*text, is_line_end) + 1);
   }
-  source.mentions_loading = !is_in_standard_library(path) && holds_in_code(*text, mentions_loading);
   if (path.ends_with(".pyx")) {
-    text = outline_of(*std::move(text), ImportLines::unconditional);
-  } else if (as_outline && !holds_in_code(*text, computes_imports)) {
-    text = outline_of(*std::move(text), ImportLines::possible);
+    text = top_level_imports(*std::move(text));
   }
   source.tree = std::make_unique<Tree>(*std::move(text));
   source.problem = source.tree->error();
@@ -286,16 +297,7 @@ bool Modules::can_borrow(const std::string& path) const {
 }
 
 const Source& Modules::source(const std::string& path) const {
-  return can_borrow(path) ? earlier_->source(path)
-                          : sources_.get(path, [&] { return read_source(path, false); });
-}
-
-const Source& Modules::outline(const std::string& path) const {
-  if (can_borrow(path)) {
-    return earlier_->outline(path);
-  }
-  const Source& found = outlines_.get(path, [&] { return read_source(path, true); });
-  return found.problem.empty() ? found : source(path);
+  return can_borrow(path) ? earlier_->source(path) : sources_.get(path, [&] { return read_source(path); });
 }
 
 const Source* Modules::source_beside(const std::string& extension) const {
@@ -389,12 +391,9 @@ bool Modules::are_of_one_distribution(std::string_view first, std::string_view s
   return one != other && one != owners.end() && other != owners.end() && one->second == other->second;
 }
 
-bool Modules::is_archive(const std::string& entry) const {
-  const auto look = [&] {
-    const auto found = view_.resolve(entry);
-    return found ? found->status.type == FileType::regular : found.error() == std::errc::not_a_directory;
-  };
-  return if_recorded(look, false);
+bool Modules::is_unread_archive(const std::string& entry) const {
+  const std::optional<Zipped> zipped = if_recorded([&] { return zipped_at(entry); }, std::optional<Zipped>());
+  return zipped && zipped->files == nullptr;
 }
 
 bool Modules::is_in_standard_library(std::string_view path) const {

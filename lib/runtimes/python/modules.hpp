@@ -6,7 +6,9 @@
 #include <set>
 
 #include "fs/memo.hpp"
+#include "fs/memory.hpp"
 #include "python/coverage.hpp"
+#include "python/effects.hpp"
 #include "python/embedded_imports.hpp"
 #include "python/environment.hpp"
 #include "python/numpy_use.hpp"
@@ -27,11 +29,12 @@ struct Source {
   std::unique_ptr<const Tree> tree;
   /// Why there is no tree, or no module in it.
   std::string problem;
-  /// It names ctypes' or cffi's loaders, or the like.
-  bool mentions_loading = false;
   bool is_unrecorded = false;
   /// Null unless a snapshot is being taken.
   Coverage::Lines* lines_run = nullptr;
+  std::unique_ptr<const EffectIndex> index = std::make_unique<EffectIndex>();
+
+  const Effects& effects_of(const Node& definition) const { return index->of(definition, *tree); }
 };
 
 struct FoundModule {
@@ -49,9 +52,6 @@ struct FoundModule {
 };
 
 inline std::string_view top_of(std::string_view module) { return module.substr(0, module.find('.')); }
-
-/// Whether the text has a word by which Python code loads libraries or changes how they are loaded.
-bool mentions_loading(std::string_view text);
 
 /// Safe for several threads.
 class Modules {
@@ -77,8 +77,6 @@ class Modules {
   std::string lost_file(const std::vector<std::string>& folders, const std::string& name) const;
 
   const Source& source(const std::string& path) const;
-  /// Only its imports, unless it may compute the name of one. This takes a fraction of the time and memory.
-  const Source& outline(const std::string& path) const;
   /// The .py file that an extension module was compiled from, or the top-level imports of its .pyx file.
   const Source* source_beside(const std::string& extension) const;
   const Source& source_of_line(const StartUpCode& line) const;
@@ -94,15 +92,23 @@ class Modules {
 
   /// For two different top-level modules, as cupy and cupyx.
   bool are_of_one_distribution(std::string_view first, std::string_view second) const;
-  /// Whether an entry of sys.path is a zip file or lies in one. Their modules are not followed.
-  bool is_archive(const std::string& entry) const;
+  /// Whether an entry of sys.path is a zip file that cannot be read, or lies in one.
+  bool is_unread_archive(const std::string& entry) const;
   bool is_in_standard_library(std::string_view path) const;
 
  private:
+  struct Zipped {
+    /// Null if the zip file cannot be read.
+    const fs::MemoryFileSystem* files = nullptr;
+    std::string path;
+  };
+
+  /// Nothing unless the path is a file or leads through one, which is then taken for a zip file.
+  std::optional<Zipped> zipped_at(std::string_view path) const;
   /// Nothing if a snapshot does not hold it.
   const std::optional<std::vector<DirectoryEntry>>& listing(const std::string& folder) const;
   bool can_borrow(const std::string& path) const;
-  Source read_source(const std::string& path, bool as_outline) const;
+  Source read_source(const std::string& path) const;
   std::optional<FoundModule> search(const std::vector<std::string>& folders, const std::string& name) const;
   std::optional<FoundModule> find_file(const std::string& folder, const std::string& stem) const;
 
@@ -112,8 +118,8 @@ class Modules {
   const Modules* earlier_ = nullptr;
   fs::Memo<std::string, std::optional<std::vector<DirectoryEntry>>, StringHash> listings_;
   fs::Memo<std::string, Source, StringHash> sources_;
-  fs::Memo<std::string, Source, StringHash> outlines_;
   fs::Memo<std::string, std::optional<EmbeddedImports>, StringHash> embedded_;
+  fs::Memo<std::string, std::unique_ptr<const fs::MemoryFileSystem>, StringHash> zips_;
   fs::Memo<std::string, NumpyUse, StringHash> numpy_uses_;
   /// By the path and the name, with a line end between them.
   fs::Memo<std::string, bool, StringHash> possible_names_;

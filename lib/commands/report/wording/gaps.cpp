@@ -19,12 +19,28 @@ std::string describe_guess(rules::Guess guess) {
   return "The environment has a copy of the library, which was assumed to be opened first.";
 }
 
+std::string describe_origin(const gaps::Origin& origin) {
+  const std::string place = fmt::format("{}:{}", origin.file, origin.line);
+  switch (origin.cause) {
+    case gaps::Cause::skipped_call:
+      return ". It depends on a call at " + place + ", which takes too many steps to follow";
+    case gaps::Cause::outside:
+      return ". It depends on what " + place + " gets from code or data that is not followed";
+    case gaps::Cause::withheld:
+      return ". It depends on a variable that " + place + " reads, and that the snapshot does not hold";
+    case gaps::Cause::computed:
+      break;
+  }
+  return ". It depends on what " + place + " computes";
+}
+
 }  // namespace
 
 std::string describe_gap(const gaps::Gap& gap) {
   using gaps::Reason;
   const std::string place = gap.line == 0 ? gap.file : fmt::format("{}:{}", gap.file, gap.line);
   const std::string script = place.empty() ? "The image's command" : place;
+  const std::string origin = gap.origin ? describe_origin(*gap.origin) : "";
   switch (gap.reason) {
     case Reason::step_limit:
       return "The limit on steps of Python was reached at " + place + ", so what follows was not checked";
@@ -35,18 +51,18 @@ std::string describe_gap(const gaps::Gap& gap) {
     case Reason::no_source:
       return place + " has no source, so what it loads was not checked";
     case Reason::zipped_module:
-      return place + " is on Python's path, and the modules in it were not followed";
+      return place + " is on Python's path, and the modules in it could not be read";
     case Reason::unfollowed_call:
       return place + " calls a function that may open libraries, and that takes too many steps to follow";
     case Reason::computed_library:
-      return place + " opens a library or module whose name could not be worked out";
+      return place + " opens a library or module whose name could not be worked out" + origin;
     case Reason::computed_flags:
-      return place + " imports an extension module with dlopen flags that could not be worked out";
+      return place + " imports an extension module with dlopen flags that could not be worked out" + origin;
     case Reason::unrecorded_source:
       return "The snapshot lacks some Python source or files that imports use. A new snapshot would hold "
              "them";
     case Reason::computed_import:
-      return place + " imports a module whose name could not be worked out";
+      return place + " imports a module whose name could not be worked out" + origin;
     case Reason::unfollowed_import:
       return "The function at " + place + " may import modules, and some of its calls were not followed";
     case Reason::module_not_installed:
@@ -54,9 +70,8 @@ std::string describe_gap(const gaps::Gap& gap) {
              ", which is not installed. It is assumed to come from elsewhere";
     case Reason::unsearched_extension:
       return place + " could not be searched for the modules that it imports while it starts";
-    case Reason::rest_of_framework:
-      return "After the first extension module of " + gap.detail +
-             ", only its source that loads libraries was followed. --import follows all of it";
+    case Reason::unknown_condition:
+      return place + " lies under a condition that could not be worked out" + origin;
     case Reason::start_up_code:
       return place + " runs code. Packages that it adds were checked only where something imports them";
     case Reason::module_limit:

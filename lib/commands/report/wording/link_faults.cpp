@@ -21,6 +21,9 @@ std::string link_headline(const python::LinkError& error, const std::string& use
                          error.provider.empty() ? "is not installed" : provider + " does not have");
     case python::LinkError::Kind::name:
       return fmt::format("{} needs {}.{}, which {} does not have", user, error.module, error.name, provider);
+    case python::LinkError::Kind::parameter:
+      return fmt::format("{} passes {} to {}.{}, which in {} does not take it", user, error.name,
+                         error.module, error.function, provider);
     case python::LinkError::Kind::version:
       return error.provider.empty()
                  ? fmt::format("{} asks for the release of {}, and refuses to go on", user, error.module)
@@ -60,7 +63,7 @@ void word_link_fault(const Facts& facts, const Fault& fault, Finding& finding) {
       link_headline(error, package_or_file(user, fault.object), package_or_file(provider, fault.provider));
   finding.when = to_words(unlinked->event->step.when);
   finding.program_message = unlinked->event->program_message;
-  if (error.kind == python::LinkError::Kind::name) {
+  if (error.kind == python::LinkError::Kind::name || error.kind == python::LinkError::Kind::parameter) {
     finding.symbol = error.name;
   }
   if (error.user.line != 0) {

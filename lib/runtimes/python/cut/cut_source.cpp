@@ -75,7 +75,7 @@ class Printer {
   void print_word(const Word& word, std::string_view text) {
     for (; line_ < word.line; ++line_) {
       text_ += brackets_ > 0 ? "\n" : " \\\n";
-      // The quick look takes a line that is not indented for the start of a statement.
+      // The reader of .pyx files takes a line that is not indented for the start of a statement.
       text_ += "    ";
     }
     if (!std::exchange(is_line_start_, false) &&

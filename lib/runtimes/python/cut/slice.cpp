@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "python/modules.hpp"
+#include "python/effects.hpp"
 
 namespace elfcheck::python::cut {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 using syntax::Token;
 
 bool names_a_loader(const Statement& statement) {
-  return std::ranges::any_of(statement.mentions, mentions_loading);
+  return std::ranges::any_of(statement.mentions, is_loader_name);
 }
 
 bool imports_or_loads(const Statement& statement) {

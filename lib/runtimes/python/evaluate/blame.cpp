@@ -1,4 +1,5 @@
-// Which failed loads an exception is blamed on, where the code itself does not link them.
+#include "python/evaluate/blame.hpp"
+
 #include <algorithm>
 
 #include "python/evaluate/interpreter.hpp"
@@ -40,28 +41,51 @@ class Optimist final : public Host {
 
 }  // namespace
 
-void Interpreter::remember_failure(FailureId failure, bool is_extension) {
-  failures_.push_back({failure, ++now_, current_package(), is_extension, site().line});
+Blame::Blame(Interpreter& python) : python_(python), flow_(python.flow()), budget_(python.budget()) {}
+
+Blame::~Blame() = default;
+
+void Blame::remember_failure(FailureId failure, bool is_extension) {
+  failures_.push_back({failure, python_.tick(), flow_.current_package(), is_extension, flow_.site().line});
 }
 
-void Interpreter::note_opened_library(Handle library) {
+void Blame::note_opened_library(Handle library) {
   // Opening the same one again is no progress, and would renew the budgets for ever.
   if (opened_libraries_.insert(library).second) {
-    note_success();
-    // The functions that found it may be needed for the next one.
-    spend(idle_steps_.size());
-    idle_steps_.clear();
+    budget_.note_progress();
   }
   // Those that the same line tried before it, or that it is the fallback of, were only other names for it.
-  const std::uint32_t line = failures_.empty() ? 0 : site().line;
+  const std::uint32_t line = failures_.empty() ? 0 : flow_.site().line;
   std::erase_if(failures_, [&](const PendingFailure& failure) {
-    return !failure.is_extension && failure.moment > module_began_ &&
-           (failure.line == line || (!handling_.empty() && has(handling_.back().causes, failure.id)));
+    return !failure.is_extension && failure.moment > flow_.module_began &&
+           (failure.line == line ||
+            (!flow_.handling.empty() && has(flow_.handling.back().causes, failure.id)));
   });
 }
 
+void Blame::note_skipped_bindings(const Node* code) {
+  for (const Node* child : code != nullptr ? code->children : std::span<const Node* const>()) {
+    if (child != nullptr &&
+        (child->kind == Syntax::alias || (child->kind == Syntax::name && code->kind == Syntax::assign &&
+                                          child != ast::Assign(*code).value))) {
+      skipped_bindings_.insert(child->text.substr(0, child->text.find('.')));
+    }
+    if (child != nullptr && child->kind == Syntax::alias && ast::Alias(*child).as_name != nullptr) {
+      skipped_bindings_.insert(ast::Alias(*child).bound_name());
+    }
+    budget_.spend(1);
+    note_skipped_bindings(child);
+  }
+}
+
+void Blame::note_caught(const std::vector<FailureId>& causes) {
+  for (PendingFailure& failure : failures_) {
+    failure.package = has(causes, failure.id) ? flow_.current_package() : failure.package;
+  }
+}
+
 /// When the code of the frame's package was entered from another's.
-Moment Interpreter::outermost_call_of(const Frame* frame) {
+Moment Blame::outermost_call_of(const Frame* frame) {
   const std::string_view package = top_of(frame->unit->globals->name);
   for (; frame->caller != nullptr && top_of(frame->caller->unit->globals->name) == package;
        frame = frame->caller) {
@@ -70,44 +94,44 @@ Moment Interpreter::outermost_call_of(const Frame* frame) {
 }
 
 /// A line that is reached even if every load works owes nothing to a load. It comes of our own mistake.
-bool Interpreter::is_reached_anyway(const Frame& raising) {
+bool Blame::is_reached_anyway(const Frame& raising) {
   if (!optimistic_run_) {
-    optimist_ = std::make_unique<Optimist>(host_);
-    optimistic_run_ = std::make_unique<Interpreter>(modules_, *optimist_, only_package_);
-    optimistic_run_->is_optimistic_ = true;
+    optimist_ = std::make_unique<Optimist>(python_.host());
+    optimistic_run_ = std::make_unique<Interpreter>(python_.modules(), *optimist_);
+    optimistic_run_->blame().is_optimistic_ = true;
   }
   std::vector<std::string> running;
-  for (const Frame* frame = frame_; frame != nullptr; frame = frame->caller) {
-    if (frame->locals == frame->unit->globals && top_of(frame->locals->name) == current_package()) {
+  for (const Frame* frame = flow_.frame; frame != nullptr; frame = frame->caller) {
+    if (frame->locals == frame->unit->globals && top_of(frame->locals->name) == flow_.current_package()) {
       running.emplace(running.begin(), frame->locals->name);
     }
   }
   std::ranges::for_each(running,
                         [&](const std::string& module) { optimistic_run_->import_if_there(module); });
-  return optimistic_run_->raising_lines_.contains({raising.unit->source, raising.line});
+  return optimistic_run_->blame().raising_lines_.contains({raising.unit->source, raising.line});
 }
 
 // A package that tries several libraries raises its own exception later, with no link to theirs. So the
 // package's failures are blamed, unless an unknown condition has been met since, which may be the real cause.
-std::vector<FailureId> Interpreter::likely_causes(bool is_explicit) {
+std::vector<FailureId> Blame::likely_causes(bool is_explicit) {
   std::vector<FailureId> causes;
-  const Frame* frame = frame_;
+  const Frame* frame = flow_.frame;
   // What a model raises, it raises for the code that called it.
   for (; frame->unit->origin == Unit::Origin::model && frame->caller != nullptr; frame = frame->caller) {
   }
-  if (is_optimistic_ && doubt_since_ == 0) {
+  if (is_optimistic_ && flow_.conditional_since == 0) {
     raising_lines_.emplace(frame->unit->source, frame->line);
   }
   if (frame->unit->origin != Unit::Origin::package || is_optimistic_) {
     return causes;
   }
-  const std::string_view package = current_package();
+  const std::string_view package = flow_.current_package();
   bool has_own_failure = false;
-  spend(failures_.size() / 8);
+  budget_.spend(failures_.size() / 8);
   for (auto failure = failures_.rbegin(); failure != failures_.rend(); ++failure) {
-    const bool is_modules_own = failure->moment > module_began_;
+    const bool is_modules_own = failure->moment > flow_.module_began;
     // Another package's code knows of the failure only if it was there when that happened.
-    if (failure->moment > doubt_since_ && failure->package == package &&
+    if (failure->moment > flow_.conditional_since && failure->package == package &&
         (top_of(frame->unit->globals->name) == package || failure->moment > outermost_call_of(frame)) &&
         (is_modules_own || (!has_own_failure && (is_explicit || !failure->is_extension)))) {
       causes.push_back(failure->id);

@@ -67,8 +67,24 @@ Value set_attribute(Interpreter& python, const Arguments& arguments) {
 }
 
 Value variables(Interpreter& python, const Arguments& arguments) {
-  return arguments.size() == 0 ? python.names_of(python.current_locals())
+  return arguments.size() == 0 ? python.names_of(python.flow().current_locals())
                                : python.attribute(arguments[0], "__dict__");
+}
+
+/// Of a module. It lacks some of the names with two underscores, which callers filter out.
+Value names_in(Interpreter& python, const Arguments& arguments) {
+  const Namespace* module = is(arguments[0], Kind::module) ? as<Namespace>(arguments[0]) : nullptr;
+  if (module == nullptr || module->may_have_more() || module->names.find("__dir__") != nullptr) {
+    return nullptr;
+  }
+  std::vector<std::string> names;
+  for (const Bindings::Entry& entry : module->names.entries()) {
+    if (entry.is_bound) {
+      names.emplace_back(entry.name);
+    }
+  }
+  std::ranges::sort(names);
+  return python.texts(names);
 }
 
 Value code_of(Interpreter& python, const Arguments& arguments) {
@@ -142,9 +158,10 @@ constexpr auto kBuiltinNatives = std::to_array<NativeEntry>({
     {"hasattr", has_attribute},
     {"setattr", set_attribute},
     {"globals",
-     [](Interpreter& python, const Arguments&) { return python.names_of(python.current_globals()); }},
+     [](Interpreter& python, const Arguments&) { return python.names_of(python.flow().current_globals()); }},
     {"locals", variables},
     {"vars", variables},
+    {"dir", names_in},
     {"ord", code_of},
     {"chr", letter_of},
     {"super", [](Interpreter& python, const Arguments&) { return python.call_super(); }},
@@ -152,7 +169,8 @@ constexpr auto kBuiltinNatives = std::to_array<NativeEntry>({
     {"staticmethod", used_as<Function::Use::static_method>},
     {"classmethod", used_as<Function::Use::class_method>},
     {"_target.context_manager", used_as<Function::Use::context_manager>},
-    {"_target.unknown", [](Interpreter&, const Arguments&) -> Value { return nullptr; }},
+    {"_target.unknown",
+     [](Interpreter& python, const Arguments&) { return python.unknown(gaps::Cause::outside); }},
     {"_target.something", [](Interpreter& python, const Arguments&) { return python.something(); }},
 });
 

@@ -1,4 +1,4 @@
-// Functions: defining them, choosing which calls to follow, and following them.
+// Functions: defining them, and calling them.
 #include <algorithm>
 #include <ranges>
 
@@ -8,116 +8,62 @@
 namespace elfcheck::python {
 namespace {
 
-// How many steps a function may take, over all its calls, without loading or importing anything. Most calls
-// at import fill tables, thousands of times over, and following them all would take as long as Python does.
-constexpr std::uint64_t kIdleStepBudget = 250;
-constexpr std::uint64_t kIdleStepBudgetNearLoads = 30'000;
-constexpr std::size_t kMaxRecursion = 12;
-constexpr std::size_t kMaxRecursionInDoubt = 3;
-constexpr int kMaxCallsToLoader = 3;
-
-const Node* parameters_of(const Function& function) { return (*function.definition)[0]; }
-
-void forget_listed_names(const Namespace& module) {
-  if (const Value* listed = module.names.find("__all__")) {
-    Interpreter::forget_contents(*listed);
-  }
+ast::Nodes parameters_of(const Function& function) {
+  return ast::Definition(*function.definition).signature->children;
 }
 
 }  // namespace
 
 Value Interpreter::define_function(const Node& definition) {
   // Python works out every default now. Those that name an attribute can fail, and cost little.
-  for (const Node* parameter : definition[0]->children) {
-    if (const Node* usual = (*parameter)[0]; usual != nullptr && usual->kind == Syntax::attribute &&
-                                             frame_->unit->origin == Unit::Origin::package) {
+  for (const Node* parameter : ast::Definition(definition).signature->children) {
+    if (const Node* usual = ast::value_of(*parameter); usual != nullptr && usual->kind == Syntax::attribute &&
+                                                       flow_.frame->unit->origin == Unit::Origin::package) {
       evaluate(usual);
     }
   }
-  if (const Source* source = frame_->unit->source; frame_->unit->origin == Unit::Origin::package &&
-                                                   source->mentions_loading &&
-                                                   effects_.of(definition, *source).loads) {
-    loader_names_.emplace(top_of(frame_->unit->globals->name), definition.text);
-  }
-  return make<Function>(Kind::function, &definition, frame_->unit, frame_->locals);
+  return make<Function>(Kind::function, &definition, flow_.frame->unit, capture(flow_.frame->locals));
 }
 
 Value Interpreter::used_as(const Function& function, Function::Use use) {
   return make<Function>(Kind::function, function.definition, function.unit, function.outer, use,
-                        function.is_wrapped);
-}
-
-void Interpreter::note_possible_export(Value value) {
-  if (is(value, Kind::module)) {
-    as<Namespace>(value)->is_open = true;
-  } else if (is(value, Kind::class_)) {
-    names_bound_unseen_.emplace(as<Namespace>(value)->name);
-  } else if (const Function* function = as<Function>(value)) {
-    names_bound_unseen_.emplace(function->definition->text);
-  } else if (const std::optional<std::string_view> name = text_of(value)) {
-    names_bound_unseen_.emplace(name->substr(name->rfind('.') + 1));
-  }
-}
-
-/// A decorator may export what it is given, under its own name or under one among its arguments.
-void Interpreter::skip_decorator(const Node& decorator, Value callee, Value decorated) {
-  const Method* method = as<Method>(callee);
-  const Function* function = as<Function>(method != nullptr ? method->function : callee);
-  if (function != nullptr) {
-    const Effects& effects = effects_.of(*function->definition, *function->unit->source);
-    if (effects.lists_names) {
-      forget_listed_names(*function->unit->globals);
-      forget_listed_names(*frame_->unit->globals);
-    }
-    if (!effects.sets_attributes && !effects.binds_any_global) {
-      return;
-    }
-  } else if (!is(callee, Kind::class_) && !is(callee, Kind::instance)) {
-    return;
-  }
-  note_possible_export(decorated);
-  for (const Node* argument : decorator.children) {
-    if (argument != nullptr && argument->kind == Syntax::string) {
-      note_possible_export(text(argument->text));
-    }
-  }
+                        function.is_wrapped, function.is_decorated);
 }
 
 Value Interpreter::decorate(const Node& definition, Value value) {
-  // A decorator may call what it is given.
-  const bool may_matter =
-      frame_->unit->source->mentions_loading ||
-      (definition.children.size() > 2 && effects_.of(definition, *frame_->unit->source).imports_or_loads());
-  for (std::size_t i = definition.children.size(); i-- > 2;) {
-    const Node* decorator = definition[i];
-    const bool is_call = decorator->kind == Syntax::call;
-    Value callee = evaluate(is_call ? (*decorator)[0] : decorator);
-    const Method* method = as<Method>(callee);
-    const Function* source = as<Function>(method != nullptr ? method->function : callee);
-    const bool is_model =
-        is(callee, Kind::native) || (source != nullptr && source->unit->origin == Unit::Origin::model);
-    Value made = is_model || may_matter ? call(is_call ? evaluate(decorator) : callee, {{value}}) : nullptr;
-    if (!is_model && !may_matter) {
-      skip_decorator(*decorator, callee, value);
+  for (const Node* decorator : std::views::reverse(ast::Definition(definition).decorators)) {
+    if (decorator->kind == Syntax::attribute &&
+        (decorator->text == "setter" || decorator->text == "deleter")) {
+      return evaluate(ast::value_of(*decorator));
+    }
+    const std::size_t mark = flow_.raised.size();
+    Value callee = evaluate(decorator);
+    Value made = call(callee, {{value}});
+    // What a decorator seems to raise of its own is our mistake, and must not cost the module the name.
+    if (!flow_.is_alive && flow_.raised.size() > mark && !flow_.has_caused_exception(mark)) {
+      flow_.take_raised(mark);
+      flow_.is_alive = true;
+    }
+    const bool was_skipped =
+        callee.reason() != nullptr && callee.reason()->cause == gaps::Cause::skipped_call;
+    if (was_skipped) {
+      links_.note_possible_export(value);
     }
     if (Function* function = as<Function>(value); made == nullptr && function != nullptr) {
-      if (decorator->kind == Syntax::attribute &&
-          (decorator->text == "setter" || decorator->text == "deleter")) {
-        return evaluate((*decorator)[0]);
-      }
+      function->is_decorated = true;
       function->is_wrapped =
-          function->is_wrapped || (!is_model && callee != nullptr && !is(callee, Kind::something));
+          function->is_wrapped || was_skipped || (callee != nullptr && !is(callee, Kind::something));
     }
     value = made != nullptr ? made : value;
   }
   return value;
 }
 
-Arguments Interpreter::evaluate_arguments(const Node& call, std::size_t first) {
+Arguments Interpreter::evaluate_arguments(ast::Nodes given) {
   Arguments arguments;
-  for (const Node* argument : call.children.subspan(first)) {
+  for (const Node* argument : given) {
     const bool is_marked = argument->kind == Syntax::keyword || argument->kind == Syntax::starred;
-    Value value = evaluate(is_marked ? (*argument)[0] : argument);
+    Value value = evaluate(is_marked ? ast::value_of(*argument) : argument);
     if (argument->kind == Syntax::starred) {
       const Sequence* items = items_of(value);
       arguments.positional.insert(
@@ -153,11 +99,11 @@ Arguments Interpreter::evaluate_arguments(const Node& call, std::size_t first) {
 }
 
 void Interpreter::bind_parameters(const Function& function, const Arguments& arguments) {
-  Namespace& locals = *frame_->locals;
+  Namespace& locals = *flow_.frame->locals;
   std::vector<std::pair<std::string_view, Value>> keywords = arguments.keywords;
   std::size_t next = 0;
-  spend(parameters_of(function)->children.size() * (1 + keywords.size() / 8));
-  for (const Node* parameter : parameters_of(function)->children) {
+  spend(parameters_of(function).size() * (1 + keywords.size() / 8));
+  for (const Node* parameter : parameters_of(function)) {
     const auto passing = static_cast<Passing>(parameter->variant);
     const auto keyword =
         std::ranges::find(keywords, parameter->text, [](const auto& each) { return each.first; });
@@ -183,138 +129,56 @@ void Interpreter::bind_parameters(const Function& function, const Arguments& arg
       keywords.erase(keyword);
     } else if (!arguments.is_open) {
       // Python works a default out when it defines the function, but few functions are ever called.
-      const Scoped outer(frame_->locals, function.outer);
-      value = evaluate((*parameter)[0]);
+      const Scoped outer(flow_.frame->locals, function.outer);
+      value = evaluate(ast::value_of(*parameter));
     }
     locals.names.set(parameter->text, value);
   }
 }
 
-bool Interpreter::is_worth_following(const Function& function, const Arguments& arguments) {
-  if (function.unit->origin == Unit::Origin::model) {
-    // A walk from a folder that is not known would never come to an end.
-    return doubts_ == 0 || !has(arguments.positional, nullptr) || active_calls_[function.definition] < 2;
-  }
-  if (function.definition->variant != 0) {
-    return false;
-  }
-  // A quick look is only after further source.
-  if (!only_package_.empty() && function.definition->kind == Syntax::function &&
-      !contains((*function.definition)[1]->text, "import")) {
-    return false;
-  }
-  // Under an unknown condition, nothing would ever end a recursion.
-  const bool recurses =
-      active_calls_[function.definition] >= (doubts_ > 0 ? kMaxRecursionInDoubt : kMaxRecursion);
-  const std::uint64_t spent = idle_steps_[function.definition];
-  if (!recurses && !is_idle_too_long() &&
-      (spent <= kIdleStepBudget || is_asking_finders_ ||
-       (spent <= kIdleStepBudgetNearLoads && is_near_loads(function)))) {
-    return true;
-  }
-  skip_call(function, arguments, recurses);
-  return false;
-}
-
-bool Interpreter::leads_to_load(const Function& function, int depth) {
-  const std::string_view package = top_of(function.unit->globals->name);
-  const auto first = loader_names_.lower_bound({package, {}});
-  if (first == loader_names_.end() || first->first != package || depth > kMaxCallsToLoader) {
-    return false;
-  }
-  if (const auto known = leads_to_load_.find(function.definition); known != leads_to_load_.end()) {
-    return known->second;
-  }
-  const bool leads = std::ranges::any_of(
-      effects_.names_called_by(*function.definition, *function.unit->source), [&](std::string_view name) {
-        const Value* bound = function.unit->globals->names.find(name);
-        const Function* callee = bound != nullptr ? as<Function>(*bound) : nullptr;
-        spend(1);
-        return loader_names_.contains({package, name}) ||
-               (callee != nullptr && leads_to_load(*callee, depth + 1));
-      });
-  if (leads || depth == 0) {
-    leads_to_load_[function.definition] = leads;
-  }
-  return leads;
-}
-
-/// A function finds the library that it loads through helpers, which name no loader themselves.
-bool Interpreter::serves_load() {
-  for (const Frame* frame = frame_; frame != nullptr && frame->function != nullptr; frame = frame->caller) {
-    if (leads_to_load(*frame->function, 0)) {
-      return true;
-    }
-  }
-  return false;
-}
-
-bool Interpreter::is_near_loads(const Function& function) {
-  return function.unit->source->mentions_loading ||
-         (frame_->unit->source != nullptr && frame_->unit->source->mentions_loading) ||
-         effects_.of(*function.definition, *function.unit->source).imports_or_loads() || serves_load() ||
-         effects_.works_with_versions(*function.definition, *function.unit->source);
-}
-
-void Interpreter::skip_call(const Function& function, const Arguments& arguments, bool is_recursion) {
-  const Effects& effects = effects_.of(*function.definition, *function.unit->source);
-  Namespace& globals = *function.unit->globals;
-  spend(effects.globals.size());
-  for (const std::string_view name : effects.globals) {
-    bind(globals, name, Value());
-  }
-  globals.is_open = globals.is_open || effects.binds_any_global;
-  if (effects.lists_names) {
-    forget_listed_names(globals);
-  }
-  if (effects.sets_attributes) {
-    // It may add to a module that it is given, or that it looks up, a name that it is given.
-    Values given = arguments.positional;
-    std::ranges::copy(arguments.keywords | std::views::values, std::back_inserter(given));
-    std::ranges::for_each(given, [&](Value argument) { note_possible_export(argument); });
-  }
-  if (effects.loads && (is_recursion || is_idle_too_long())) {
-    give_up(gaps::Reason::unfollowed_call);
-  } else if (effects.imports && only_package_.empty() && function.unit->origin == Unit::Origin::package) {
-    host_.give_up({gaps::Reason::unfollowed_import, function.unit->source->path, function.definition->line});
-  }
-}
-
 Value Interpreter::call_function(Function& function, const Arguments& arguments,
                                  const std::function<void(Value)>* on_yield) {
+  if (!arguments.keywords.empty() && links_.raise_if_refused(function, arguments)) {
+    return nullptr;
+  }
   const Node& definition = *function.definition;
+  const Node* const body = ast::Definition(definition).body;
   const bool is_lambda = definition.kind == Syntax::lambda;
-  const Node* block = !is_worth_following(function, arguments) ? nullptr
-                      : is_lambda                              ? definition[1]
-                                  : function.unit->source->tree->block_of(*definition[1]);
+  const bool is_followed = filter_.should_follow(function, arguments);
+  const Node* block = nullptr;
+  if (is_followed) {
+    block = is_lambda ? body : function.unit->source->tree->block_of(*body);
+  }
   if (block == nullptr || (function.use == Function::Use::context_manager && on_yield == nullptr)) {
     if (Namespace* self = as<Namespace>(arguments[0]); self != nullptr) {
       self->is_open = true;
     }
-    return call(nullptr, arguments);
+    call(nullptr, arguments);
+    return unknown(is_followed ? gaps::Cause::computed : gaps::Cause::skipped_call);
   }
   if (!is_lambda && block->variant != 0 && on_yield == nullptr) {
     return collect(
         [&](const std::function<void(Value)>& emit) { call_function(function, arguments, &emit); });
   }
-  const std::uint64_t began = steps_;
-  const std::uint64_t successes = successes_;
-  const std::size_t mark = raised_.size();
-  Frame frame{function.unit,  space(Kind::locals, {}, function.outer), frame_, &function, arguments[0],
+  const std::size_t mark = flow_.raised.size();
+  const std::size_t writes = flow_.journal != nullptr ? flow_.journal->size() : 0;
+  Frame frame{function.unit,  new_locals(function.outer), flow_.frame, &function, arguments[0],
               definition.line};
   frame.on_yield = on_yield;
   {
-    const Scoped current(frame_, &frame);
-    const Scoped doubt(doubt_since_, doubt_since_);
-    const Scoped active(active_calls_[&definition], active_calls_[&definition] + 1);
+    const Scoped current(flow_.frame, &frame);
+    const Scoped conditional(flow_.conditional_since, flow_.conditional_since);
+    const CallFilter::Call measured(filter_, function);
     bind_parameters(function, arguments);
-    if (Value last = is_lambda ? evaluate(block) : (execute(block), none()); is_alive_) {
-      frame.result = steps_ > kMaxSteps ? nullptr : frame.result ? either_of(*frame.result, last) : last;
+    if (Value last = is_lambda ? evaluate(block) : (execute(block), none()); flow_.is_alive) {
+      frame.result = budget_.is_spent() ? nullptr : frame.result ? either_of(*frame.result, last) : last;
     }
   }
-  std::uint64_t& idle = idle_steps_[&definition];
-  idle = successes_ == successes ? idle + steps_ - began : 0;
-  is_alive_ = frame.result || (function.is_wrapped && raised_.size() > mark);
+  // The branch around the call may have noted a change to the locals, which it will undo.
+  if (flow_.journal == nullptr || flow_.journal->size() == writes) {
+    drop_locals(*frame.locals);
+  }
+  flow_.is_alive = frame.result || (function.is_wrapped && flow_.raised.size() > mark);
   return frame.result.value_or(nullptr);
 }
 
@@ -327,14 +191,12 @@ Value Interpreter::call_cached(Function& function, const Arguments& arguments) {
           is_by_name ? find_item(function.results, arguments[0]) : std::nullopt) {
     return *known;
   }
-  const std::size_t mark = raised_.size();
-  const std::size_t libraries = opened_libraries_.size();
+  const std::size_t mark = flow_.raised.size();
+  const std::size_t libraries = blame_.opened_count();
   Value result = call_function(function, arguments, nullptr);
-  const bool may_fail =
-      std::any_of(raised_.begin() + static_cast<std::ptrdiff_t>(std::min(mark, raised_.size())),
-                  raised_.end(), [](const Raised& each) { return !each.causes.empty(); });
+  const bool may_fail = flow_.has_caused_exception(mark);
   // What it has opened stays open, whichever branch it was called in.
-  if (is_by_name && is_alive_ && !may_fail && opened_libraries_.size() > libraries &&
+  if (is_by_name && flow_.is_alive && !may_fail && blame_.opened_count() > libraries &&
       function.results->entries.size() < kMaxResults) {
     function.results->entries.emplace_back(arguments[0], result);
   }
@@ -342,7 +204,7 @@ Value Interpreter::call_cached(Function& function, const Arguments& arguments) {
 }
 
 Value Interpreter::call(Value callee, Arguments arguments) {
-  const Scoped depth(depth_, depth_ + 1);
+  const auto nested = budget_.nest();
   if (!take_step()) {
     return nullptr;
   }
@@ -365,7 +227,7 @@ Value Interpreter::call(Value callee, Arguments arguments) {
                 : std::nullopt) {
       return *each;
     }
-    const Moment before = now_;
+    const Moment before = now();
     Value result = nullptr;
     if (!as_far_as_recorded([&] { result = native->code(*this, arguments); })) {
       host_.give_up({gaps::Reason::unrecorded_source});
@@ -380,7 +242,10 @@ Value Interpreter::call(Value callee, Arguments arguments) {
   }
   std::ranges::for_each(arguments.positional, forget_contents);
   std::ranges::for_each(arguments.keywords, [](const auto& keyword) { forget_contents(keyword.second); });
-  return callee == none() ? fail_after_load("TypeError", "'NoneType' object is not callable") : nullptr;
+  if (callee == none()) {
+    return fail_after_load("TypeError", "'NoneType' object is not callable");
+  }
+  return is(callee, Kind::something) ? unknown(gaps::Cause::outside) : nullptr;
 }
 
 }  // namespace elfcheck::python

@@ -27,7 +27,7 @@ Value copy(Interpreter& python, const Arguments& arguments) {
 }
 
 Value append(Interpreter& python, const Arguments& arguments) {
-  python.insert(*as<Sequence>(arguments[0]), Interpreter::kMaxItems, arguments[1]);
+  python.flow().insert(*as<Sequence>(arguments[0]), Interpreter::kMaxItems, arguments[1]);
   return python.none();
 }
 
@@ -38,8 +38,8 @@ Value add(Interpreter& python, const Arguments& arguments) {
 Value insert(Interpreter& python, const Arguments& arguments) {
   Sequence& list = *as<Sequence>(arguments[0]);
   const std::int64_t index = integer_of(arguments[1]).value_or(0);
-  python.insert(list, std::max<std::int64_t>(0, index < 0 ? index + std::ssize(list.items) : index),
-                arguments[2]);
+  python.flow().insert(list, std::max<std::int64_t>(0, index < 0 ? index + std::ssize(list.items) : index),
+                       arguments[2]);
   if (!integer_of(arguments[1])) {
     list.doubt_from(0);
   }
@@ -51,12 +51,23 @@ Value extend(Interpreter& python, const Arguments& arguments) {
   const Sequence* more = copy_of(python, arguments[1], Kind::list);
   const std::size_t size = list.items.size();
   for (Value item : more->items) {
-    python.insert(list, Interpreter::kMaxItems, item);
+    python.flow().insert(list, Interpreter::kMaxItems, item);
   }
   if (more->sure) {
     list.doubt_from(std::min(size + *more->sure, list.items.size()));
   }
   return python.none();
+}
+
+Value unite(Interpreter& python, const Arguments& arguments) {
+  Sequence* made = copy_of(python, arguments[0], Kind::set);
+  for (std::size_t i = 1; i < arguments.size(); ++i) {
+    extend(python, {{made, arguments[i]}});
+  }
+  if (arguments.is_open) {
+    forget_contents(made);
+  }
+  return made;
 }
 
 /// Unknown unless the item is sure to be there, and sure to go.
@@ -69,7 +80,7 @@ Value take(Interpreter& python, Sequence& list, std::optional<std::int64_t> inde
   }
   Value item = list.items[*index];
   python.spend(list.items.size() / 16);
-  if (python.is_in_doubt(list)) {
+  if (python.flow().is_conditional(list)) {
     list.doubt_from(*index);
   } else {
     list.items.erase(list.items.begin() + *index);
@@ -161,6 +172,10 @@ enum class Part { keys, values, items };
 template <Part Wanted>
 Value view_of(Interpreter& python, const Arguments& arguments) {
   const Dict* dict = as<Dict>(arguments[0]);
+  // A large table is asked for its keys to test one name, and can answer that itself.
+  if (Wanted == Part::keys && dict != nullptr && dict->entries.size() > Interpreter::kMaxItems / 8) {
+    return arguments[0];
+  }
   Values items;
   for (std::size_t i = 0; dict != nullptr && i < dict->entries.size(); ++i) {
     const auto [key, value] = dict->entries[i];
@@ -186,14 +201,14 @@ Value update(Interpreter& python, const Arguments& arguments) {
       python.set_item(arguments[0], is_pair ? both->items[0] : nullptr, is_pair ? both->items[1] : nullptr);
     }
     if (!pairs->is_exact()) {
-      Interpreter::forget_contents(arguments[0]);
+      forget_contents(arguments[0]);
     }
   }
   for (const auto& [name, value] : arguments.keywords) {
     python.set_item(arguments[0], python.text(name), value);
   }
   if (arguments.is_open) {
-    Interpreter::forget_contents(arguments[0]);
+    forget_contents(arguments[0]);
   }
   return python.none();
 }
@@ -252,6 +267,7 @@ constexpr auto kContainerNatives = std::to_array<NativeEntry>({
     {"list.insert", insert},
     {"list.extend", extend},
     {"list.update", extend},
+    {"list.union", unite},
     {"list.pop", pop},
     {"list.index", index_of},
     {"list.remove", remove},

@@ -11,7 +11,7 @@ constexpr int kMaxFieldDepth = 24;
 /// Such an annotation makes no field.
 bool names_class_variable(const Node* annotation) {
   while (annotation->kind == Syntax::subscript) {
-    annotation = (*annotation)[0];
+    annotation = ast::Subscript(*annotation).value;
   }
   return contains(annotation->text, "ClassVar") || annotation->text == "KW_ONLY";
 }
@@ -34,9 +34,12 @@ void Interpreter::collect_fields(Namespace& type, std::vector<std::string_view>&
   }
   spend(block->children.size() * (1 + fields.size() / 16));
   for (const Node* statement : block->children) {
-    if (statement->kind == Syntax::annotated_assign && (*statement)[0]->kind == Syntax::name &&
-        !names_class_variable((*statement)[1])) {
-      add_once(fields, (*statement)[0]->text);
+    if (statement->kind != Syntax::annotated_assign) {
+      continue;
+    }
+    if (const ast::AnnotatedAssign field(*statement);
+        field.target->kind == Syntax::name && !names_class_variable(field.annotation)) {
+      add_once(fields, field.target->text);
     }
   }
 }

@@ -23,10 +23,10 @@ std::optional<std::int64_t> integer_in(std::string_view literal) {
 }  // namespace
 
 Value Interpreter::look_up(std::string_view name) {
-  for (const Namespace* scope = frame_->locals; scope != nullptr; scope = scope->outer) {
+  for (const Namespace* scope = flow_.frame->locals; scope != nullptr; scope = scope->outer) {
     // The names of a class are not in scope in its methods.
     if (const Value* value =
-            scope->kind == Kind::class_ && scope != frame_->locals ? nullptr : scope->names.find(name)) {
+            scope->kind == Kind::class_ && scope != flow_.frame->locals ? nullptr : scope->names.find(name)) {
       return *value;
     }
   }
@@ -36,13 +36,12 @@ Value Interpreter::look_up(std::string_view name) {
   constexpr std::array<std::string_view, 9> kGivenByPython{"__annotations__", "__builtins__", "__cached__",
                                                            "__class__",       "__debug__",    "__doc__",
                                                            "__loader__",      "__module__",   "__qualname__"};
-  if (Value value = builtin(name); value != nullptr || frame_->unit->globals->may_have_more() ||
+  if (Value value = builtin(name); value != nullptr || flow_.frame->unit->globals->may_have_more() ||
                                    std::ranges::count(kGivenByPython, name) != 0) {
     return value;
   }
   const std::string message = "name '" + std::string(name) + "' is not defined";
-  return skipped_bindings_.contains(name) ? fail_after_load("NameError", message)
-                                          : fail("NameError", message);
+  return blame_.is_skipped_binding(name) ? fail_after_load("NameError", message) : fail("NameError", message);
 }
 
 Value Interpreter::evaluate_collection(const Node& expression) {
@@ -64,9 +63,9 @@ Value Interpreter::evaluate_collection(const Node& expression) {
   made->items.reserve(std::min(expression.children.size(), kMaxItems));
   for (const Node* item : expression.children) {
     if (item->kind == Syntax::starred) {
-      for_each(evaluate((*item)[0]), [&](Value each) { insert(*made, kMaxItems, each); });
+      for_each(evaluate(ast::value_of(*item)), [&](Value each) { flow_.insert(*made, kMaxItems, each); });
     } else {
-      insert(*made, kMaxItems, evaluate(item));
+      flow_.insert(*made, kMaxItems, evaluate(item));
     }
   }
   return made;
@@ -82,8 +81,8 @@ Value Interpreter::evaluate_boolean(const Node& expression, std::size_t operand)
     }
     if (!truth) {
       Value rest = nullptr;
-      const Scoped depth(depth_, depth_ + 1);
-      branch_on(
+      const auto nested = budget_.nest();
+      flow_.branch_on(
           take_step() ? std::nullopt : Truth(false), [&] { rest = evaluate_boolean(expression, operand); },
           [] {});
       // `unknown and False` is false either way. Only a bool keeps that from passing for a known value.
@@ -94,10 +93,11 @@ Value Interpreter::evaluate_boolean(const Node& expression, std::size_t operand)
 }
 
 Value Interpreter::evaluate_comparison(const Node& expression) {
-  Value left = evaluate(expression[0]);
+  const ast::Compare parts(expression);
+  Value left = evaluate(parts.left);
   Truth all = true;
-  for (const Node* comparand : expression.children.subspan(1)) {
-    Value right = evaluate((*comparand)[0]);
+  for (const Node* comparand : parts.comparands) {
+    Value right = evaluate(ast::value_of(*comparand));
     const Truth one = compare(comparand->text, std::exchange(left, right), right);
     if (one == false) {
       return boolean(false);
@@ -110,56 +110,58 @@ Value Interpreter::evaluate_comparison(const Node& expression) {
 // A generator runs to its end at once. What it raises there waits until its items have been used up.
 Value Interpreter::collect(const std::function<void(const std::function<void(Value)>&)>& produce) {
   Sequence* made = sequence(Kind::generator);
-  const std::size_t mark = raised_.size();
-  produce([&](Value item) { insert(*made, kMaxItems, item); });
-  if (is_idle_too_long()) {
+  const std::size_t mark = flow_.raised.size();
+  produce([&](Value item) { flow_.insert(*made, kMaxItems, item); });
+  if (budget_.is_idle_too_long()) {
     forget_contents(made);
   }
-  if (std::vector<Raised> flying = take_raised(mark); !std::exchange(is_alive_, true)) {
+  if (std::vector<Raised> flying = flow_.take_raised(mark); !std::exchange(flow_.is_alive, true)) {
     raised_at_end_[made] = std::move(flying);
   }
   return made;
 }
 
 void Interpreter::resume_generator(const Sequence& generator) {
-  if (const auto waiting = raised_at_end_.find(&generator); waiting != raised_at_end_.end() && is_alive_) {
-    std::ranges::copy(waiting->second, std::back_inserter(raised_));
-    is_alive_ = waiting->second.empty();
+  if (const auto waiting = raised_at_end_.find(&generator);
+      waiting != raised_at_end_.end() && flow_.is_alive) {
+    std::ranges::copy(waiting->second, std::back_inserter(flow_.raised));
+    flow_.is_alive = waiting->second.empty();
   }
 }
 
-void Interpreter::run_clauses(const Node& expression, std::size_t clause, const Code& emit) {
-  const Scoped depth(depth_, depth_ + 1);
+void Interpreter::run_clauses(ast::Nodes clauses, const Code& emit) {
+  const auto nested = budget_.nest();
   if (!take_step()) {
     return;
   }
-  if (clause == expression.children.size()) {
+  if (clauses.empty()) {
     emit();
     return;
   }
-  const Node& own = *expression[clause];
-  for_each(evaluate(own[1]), [&](Value item) {
-    assign(*own[0], item);
+  const ast::Clause own(*clauses.front());
+  for_each(evaluate(own.iterable), [&](Value item) {
+    assign(*own.target, item);
     Truth passes = true;
-    for (std::size_t i = 2; i < own.children.size() && passes != false; ++i) {
-      const Truth one = truth_of(evaluate(own[i]));
+    for (std::size_t i = 0; i < own.conditions.size() && passes != false; ++i) {
+      const Truth one = truth_of(evaluate(own.conditions[i]));
       passes = one == true ? passes : one;
     }
-    branch_on(passes, [&] { run_clauses(expression, clause + 1, emit); }, [] {});
+    flow_.branch_on(passes, [&] { run_clauses(clauses.subspan(1), emit); }, [] {});
   });
 }
 
 Value Interpreter::evaluate_comprehension(const Node& expression) {
-  Namespace* const around = frame_->locals;
-  const Scoped locals(frame_->locals, space(Kind::locals, {}, around));
+  Namespace* const around = flow_.frame->locals;
+  const Scoped locals(flow_.frame->locals, space(Kind::locals, {}, around));
   if (around->kind == Kind::class_) {
     for (const Bindings::Entry& entry : around->names.entries()) {
-      frame_->locals->names.set(entry.name, entry.value);
+      flow_.frame->locals->names.set(entry.name, entry.value);
     }
     spend(around->names.entries().size());
   }
+  const ast::Comprehension parts(expression);
   Value made =
-      collect([&](const auto& emit) { run_clauses(expression, 1, [&] { emit(evaluate(expression[0])); }); });
+      collect([&](const auto& emit) { run_clauses(parts.clauses, [&] { emit(evaluate(parts.element)); }); });
   if (expression.kind == Syntax::generator) {
     return made;
   }
@@ -175,9 +177,10 @@ Value Interpreter::evaluate_formatted(const Node& expression) {
       pieces.push_back(evaluate(piece));
       continue;
     }
-    Value value = evaluate((*piece)[0]);
+    const ast::Field field(*piece);
+    Value value = evaluate(field.value);
     const std::string_view format =
-        (*piece)[1] == nullptr ? "" : text_of(evaluate((*piece)[1])).value_or("?");
+        field.format == nullptr ? "" : text_of(evaluate(field.format)).value_or("?");
     pieces.push_back(
         to_text(format.empty() || format == "d" || format == "s" ? value : nullptr, piece->variant == 'r'));
   }
@@ -185,30 +188,65 @@ Value Interpreter::evaluate_formatted(const Node& expression) {
 }
 
 Value Interpreter::evaluate_subscript(const Node& expression) {
-  Value container = evaluate(expression[0]);
+  const ast::Subscript parts(expression);
+  Value container = evaluate(parts.value);
   // A subscripted class is mostly an annotation, whose arguments load nothing.
   if (is(container, Kind::class_) || is(container, Kind::native) || is(container, Kind::something)) {
     return is(container, Kind::class_) && as<Namespace>(container)->bases->items.empty() ? container
                                                                                          : nullptr;
   }
-  if (const Node& index = *expression[1]; index.kind == Syntax::slice) {
+  if (const Node& index = *parts.index; index.kind == Syntax::slice) {
     Values bounds;
     std::ranges::transform(index.children, std::back_inserter(bounds),
                            [&](const Node* bound) { return bound != nullptr ? evaluate(bound) : none(); });
     return slice(container, bounds);
   }
-  const std::optional<Value> item = find_item(container, evaluate(expression[1]));
+  const std::optional<Value> item = find_item(container, evaluate(parts.index));
   return item ? *item
               : fail(as<Sequence>(container) != nullptr || as<Text>(container) != nullptr ? "IndexError"
                                                                                           : "KeyError");
 }
 
+Value Interpreter::evaluate_attribute(const Node& expression) {
+  Value object = evaluate(ast::value_of(expression));
+  Value value = attribute(object, expression.text);
+  const bool is_outside =
+      is(object, Kind::something) || (is(object, Kind::module) && as<Namespace>(object)->may_have_more());
+  return value == nullptr && value.reason() == nullptr && is_outside ? unknown(gaps::Cause::outside) : value;
+}
+
+Value Interpreter::evaluate_call(const Node& expression) {
+  const ast::Call parts(expression);
+  Value callee = evaluate(parts.callee);
+  Arguments arguments = evaluate_arguments(parts.arguments);
+  flow_.frame->line = expression.line;
+  const std::string_view method = parts.callee->kind == Syntax::attribute ? parts.callee->text : "";
+  if (callee == nullptr && flow_.is_alive &&
+      (method == "load_library" || method == "dlopen" || method == "LoadLibrary")) {
+    give_up_on(callee, gaps::Reason::computed_library);
+  }
+  return call(callee, std::move(arguments));
+}
+
+// An unknown result that has no reason of its own takes that of its last unknown operand.
 Value Interpreter::evaluate(const Node* expression) {
   if (expression == nullptr || !take_step()) {
     return nullptr;
   }
-  const Node& node = *expression;
-  const Scoped depth(depth_, depth_ + 1);
+  const auto nested = budget_.nest();
+  Unknown* const earlier = std::exchange(unknown_operand_, nullptr);
+  Value value = evaluate_node(*expression);
+  if (Text* partial = as<Text>(value);
+      partial != nullptr && partial->is_partial && partial->reason == nullptr) {
+    partial->reason = unknown_operand_;
+  } else if (value == nullptr && value.reason() == nullptr) {
+    value = unknown_operand_ != nullptr ? unknown_operand_ : unknown(gaps::Cause::computed);
+  }
+  unknown_operand_ = reason_of(value) != nullptr ? reason_of(value) : earlier;
+  return value;
+}
+
+Value Interpreter::evaluate_node(const Node& node) {
   switch (node.kind) {
     case Syntax::name:
       return look_up(node.text);
@@ -227,21 +265,13 @@ Value Interpreter::evaluate(const Node* expression) {
     case Syntax::dict:
       return evaluate_collection(node);
     case Syntax::attribute:
-      return attribute(evaluate(node[0]), node.text);
+      return evaluate_attribute(node);
     case Syntax::subscript:
       return evaluate_subscript(node);
-    case Syntax::call: {
-      Value callee = evaluate(node[0]);
-      Arguments arguments = evaluate_arguments(node, 1);
-      frame_->line = node.line;
-      if (callee == nullptr && is_alive_ && node[0]->kind == Syntax::attribute &&
-          (node[0]->text == "load_library" || node[0]->text == "dlopen" || node[0]->text == "LoadLibrary")) {
-        give_up(gaps::Reason::computed_library);
-      }
-      return call(callee, std::move(arguments));
-    }
+    case Syntax::call:
+      return evaluate_call(node);
     case Syntax::unary: {
-      Value operand = evaluate(node[0]);
+      Value operand = evaluate(ast::value_of(node));
       if (node.text != "not") {
         return operate(node.text == "~" ? "^" : node.text, integer(node.text == "~" ? -1 : 0), operand);
       }
@@ -249,8 +279,9 @@ Value Interpreter::evaluate(const Node* expression) {
       return truth ? boolean(!*truth) : nullptr;
     }
     case Syntax::binary: {
-      Value left = evaluate(node[0]);
-      return operate(node.text, left, evaluate(node[1]));
+      const ast::Binary parts(node);
+      Value left = evaluate(parts.left);
+      return operate(node.text, left, evaluate(parts.right));
     }
     case Syntax::boolean:
       return evaluate_boolean(node, 0);
@@ -259,25 +290,30 @@ Value Interpreter::evaluate(const Node* expression) {
     case Syntax::conditional: {
       std::optional<Value> result;
       const auto take = [&](const Node* choice) {
-        if (Value value = evaluate(choice); is_alive_) {
+        if (Value value = evaluate(choice); flow_.is_alive) {
           result = result ? either_of(*result, value) : value;
         }
       };
-      branch_on(truth_of(evaluate(node[0])), [&] { take(node[1]); }, [&] { take(node[2]); });
+      const ast::If parts(node);
+      Value test = evaluate(parts.test);
+      flow_.branch_on(
+          truth_of(test), [&] { take(parts.body); }, [&] { take(parts.orelse); }, reason_of(test));
       return result.value_or(nullptr);
     }
     case Syntax::lambda:
       return define_function(node);
     case Syntax::named: {
-      Value value = evaluate(node[1]);
-      assign(*node[0], value);
+      const ast::AugmentedAssign parts(node);
+      Value value = evaluate(parts.value);
+      assign(*parts.target, value);
       return value;
     }
     case Syntax::yield:
     case Syntax::yield_from:
-      if (Value value = node[0] != nullptr ? evaluate(node[0]) : none();
-          frame_->on_yield != nullptr && is_alive_) {
-        node.kind == Syntax::yield ? (*frame_->on_yield)(value) : for_each(value, *frame_->on_yield);
+      if (Value value = ast::value_of(node) != nullptr ? evaluate(ast::value_of(node)) : none();
+          flow_.frame->on_yield != nullptr && flow_.is_alive) {
+        node.kind == Syntax::yield ? (*flow_.frame->on_yield)(value)
+                                   : for_each(value, *flow_.frame->on_yield);
       }
       return nullptr;
     case Syntax::list_comprehension:

@@ -48,6 +48,8 @@ struct LinkError {
   enum class Kind {
     module,
     name,
+    /// A function is called with a keyword that it does not take.
+    parameter,
     /// The user's own check of the provider's release raises.
     version,
     /// An extension module was built for another NumPy.
@@ -58,6 +60,8 @@ struct LinkError {
   /// The module that is missing, that lacks `name`, or whose release is refused.
   std::string module;
   std::string name;
+  /// For a parameter, whose name is `name`: its function, as Python's message has it.
+  std::string function;
   /// A file of the provider; empty if there is none.
   std::string provider;
   /// The file that asks. Its line is zero for an extension module.
@@ -70,6 +74,9 @@ struct LinkError {
   std::string new_home;
   /// It lies under a condition that is not known.
   bool is_in_branch = false;
+  /// Set if those conditions are unknown only for want of following a call. Any other is taken for one of the
+  /// platform or of an extra.
+  std::optional<gaps::Gap> gap;
 };
 
 class Host {

@@ -7,111 +7,114 @@
 
 namespace elfcheck::python {
 
-Interpreter::Interpreter(const Modules& modules, Host& host, std::string only_package)
+Interpreter::Interpreter(const Modules& modules, Host& host)
     : modules_(modules),
       host_(host),
-      only_package_(std::move(only_package)),
-      imported_(space(Kind::locals)) {}
+      flow_(*this),
+      importer_(*this),
+      blame_(*this),
+      links_(*this),
+      filter_(*this) {}
 
-void Interpreter::start_up() {
-  const Scoped optional(is_optional_, true);
-  imported_->names.set("_target", space(Kind::module, "_target"));
-  builtins_ = as<Namespace>(import_model("builtins").value_or(nullptr));
-  for (const std::string_view name : split(text_of(builtin("_OTHERS")).value_or(""), " ")) {
-    builtins_->names.set(name, something());
+void Interpreter::give_up(gaps::Reason reason, std::string detail) {
+  Site where = flow_.site();
+  const bool ends_evaluation = reason == gaps::Reason::step_limit || reason == gaps::Reason::nesting_limit;
+  host_.give_up({reason, std::move(where.file), where.line, std::move(detail), ends_evaluation});
+}
+
+void Interpreter::give_up_on(Value unknown, gaps::Reason reason) {
+  Site where = flow_.site();
+  host_.give_up({.reason = reason,
+                 .file = std::move(where.file),
+                 .line = where.line,
+                 .origin = origin_of(reason_of(unknown))});
+}
+
+Value Interpreter::unknown(gaps::Cause cause) {
+  const Frame* user = flow_.package_frame();
+  const Source* source = user != nullptr ? user->unit->source : nullptr;
+  const std::uint32_t line = user != nullptr ? user->line : 0;
+  if (last_unknown_ == nullptr || last_unknown_->cause != cause || last_unknown_->source != source ||
+      last_unknown_->line != line) {
+    last_unknown_ = make<Unknown>(Kind::unknown, cause, source, line);
   }
-  sys_ = as<Namespace>(import_model("sys").value_or(nullptr));
-  // Python has these before any import of ours, and they need no extension module.
-  for (const char* name : {"os", "site"}) {
-    import_model(name);
-    untraced_.erase(name);
+  return last_unknown_;
+}
+
+bool Interpreter::take_step() {
+  if (budget_.take_step()) {
+    return flow_.is_alive;
   }
-  for (const StartUpCode& line :
-       only_package_.empty() ? modules_.environment().start_up_code : std::vector<StartUpCode>()) {
-    Namespace* scope = new_module("site", {});
-    scope->names.set("sitedir", text(fs::parent_of(line.file)));
-    run_unit(*scope, modules_.source_of_line(line), Unit::Origin::package);
-    // site prints such a failure and goes on.
-    raised_.clear();
-    is_alive_ = true;
+  if (const std::optional<gaps::Reason> limit = budget_.newly_reached_limit()) {
+    give_up(*limit);
   }
-  for (const char* name : {"sitecustomize", "usercustomize"}) {
-    // A distribution's own only reports crashes.
-    if (const std::optional<FoundModule> found =
-            only_package_.empty() ? find_module(name, nullptr) : std::nullopt;
-        found && found->kind == FoundModule::Kind::source && !modules_.is_in_standard_library(found->file)) {
-      try_import(name);
-      raised_.clear();
-      is_alive_ = true;
-    }
-  }
-  const Sequence* finders = items_of(attribute(sys_, "meta_path"));
-  start_up_finders_.assign(finders->items.begin(), finders->items.end());
+  return false;
 }
 
 ImportResult Interpreter::run_at_top(const Code& code) {
-  const Unit unit{nullptr, Unit::Origin::package, new_module("__main__", {})};
+  const Unit unit{nullptr, Unit::Origin::package, importer_.new_module("__main__", {})};
   Frame frame{&unit, unit.globals};
-  const Scoped current(frame_, &frame);
-  is_alive_ = true;
+  const Scoped current(flow_.frame, &frame);
+  flow_.is_alive = true;
   if (!std::exchange(has_started_, true)) {
-    start_up();
+    importer_.start_up();
   }
-  imported_->names.set("__main__", unit.globals);
-  busy_at_ = steps_;
+  importer_.imported().names.set("__main__", unit.globals);
+  budget_.restart_idle();
   code();
-  const bool is_dead = !std::exchange(is_alive_, true);
+  const bool is_dead = !std::exchange(flow_.is_alive, true);
   ImportResult result;
-  for (const Raised& each : take_raised(0)) {
-    busy_at_ = steps_;
+  for (const Raised& each : flow_.take_raised(0)) {
+    budget_.restart_idle();
     if (!each.causes.empty()) {
       result.exceptions.push_back({each.causes, describe_exception(each.exception)});
     }
   }
-  raised_.clear();
+  flow_.raised.clear();
   result.fails = is_dead && !result.exceptions.empty();
   return result;
 }
 
 ImportResult Interpreter::import(const std::string& module) {
-  return run_at_top([&] { import_module(module); });
+  return run_at_top([&] { importer_.import_module(module); });
 }
 
 ImportResult Interpreter::import_if_there(const std::string& module) {
-  const Scoped optional(is_optional_, true);
-  return run_at_top([&] { try_import(module); });
+  const auto optional = importer_.as_optional();
+  return run_at_top([&] { importer_.try_import(module); });
 }
 
 ImportResult Interpreter::run_script(const std::string& path) {
   return run_at_top([&] {
     if (!host_.variable("PYTHONSAFEPATH")) {
-      insert(*items_of(attribute(sys_, "path")), 0, text(fs::parent_of(host_.view().real_path(path))));
+      flow_.insert(*items_of(attribute(importer_.sys(), "path")), 0,
+                   text(fs::parent_of(host_.view().real_path(path))));
     }
-    set_item(attribute(sys_, "argv"), integer(0), text(path));
-    frame_->locals->names.set("__file__", text(path));
-    run_unit(*frame_->locals, modules_.source(path), Unit::Origin::package);
+    set_item(attribute(importer_.sys(), "argv"), integer(0), text(path));
+    flow_.frame->locals->names.set("__file__", text(path));
+    importer_.run_unit(*flow_.frame->locals, modules_.source(path), Unit::Origin::package);
   });
 }
 
 ImportResult Interpreter::run_main_module(const std::string& module) {
   return run_at_top([&] {
     if (!host_.variable("PYTHONSAFEPATH")) {
-      insert(*items_of(attribute(sys_, "path")), 0, text(host_.view().working_directory()));
+      flow_.insert(*items_of(attribute(importer_.sys(), "path")), 0, text(host_.view().working_directory()));
     }
     const std::string parent = module.substr(0, contains(module, ".") ? module.rfind('.') : 0);
     std::string name = module;
-    std::optional<FoundModule> found =
-        find_module(name, parent.empty() ? nullptr : attribute(import_module(parent), "__path__"));
-    if (found && !found->folders.empty() && is_alive_) {
+    std::optional<FoundModule> found = importer_.find_module(
+        name, parent.empty() ? nullptr : attribute(importer_.import_module(parent), "__path__"));
+    if (found && !found->folders.empty() && flow_.is_alive) {
       name += ".__main__";
-      found = find_module(name, attribute(import_module(module), "__path__"));
+      found = importer_.find_module(name, attribute(importer_.import_module(module), "__path__"));
     }
-    if (is_alive_ && found) {
-      Namespace* main = new_module(name, *found);
+    if (flow_.is_alive && found) {
+      Namespace* main = importer_.new_module(name, *found);
       main->names.set("__name__", text("__main__"));
-      load_file(*main, *found);
-    } else if (is_alive_) {
-      import_module(name);
+      importer_.load_file(*main, *found);
+    } else if (flow_.is_alive) {
+      importer_.import_module(name);
     }
   });
 }

@@ -1,8 +1,4 @@
-// What one package needs of another and does not get, and of those, the modules that are not there.
-//
-// The evaluation is not exact, so something that seems to be missing is a link error only if nothing unseen
-// could have supplied it. A package that seems to lack a part of itself is always taken for our own mistake,
-// since its makers would have noticed.
+// What all link errors share, and the modules that are not there.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -18,9 +14,17 @@ constexpr std::size_t kStepsForALinkError = 200;
 
 }  // namespace
 
+LinkCheck::LinkCheck(Interpreter& python)
+    : python_(python),
+      flow_(python.flow()),
+      budget_(python.budget()),
+      modules_(python.modules()),
+      host_(python.host()) {}
+
 /// Whether its code has the word as a string.
-bool Interpreter::quotes(const Source* source, std::string_view word) {
-  spend(source != nullptr && source->tree ? source->tree->source().size() / kSearchedBytesPerStep : 0);
+bool LinkCheck::quotes(const Source* source, std::string_view word) {
+  budget_.spend(source != nullptr && source->tree ? source->tree->source().size() / kSearchedBytesPerStep
+                                                  : 0);
   const auto has_string = [&](std::string_view text) {
     return contains(text, fmt::format("'{}'", word)) || contains(text, fmt::format("\"{}\"", word));
   };
@@ -28,20 +32,10 @@ bool Interpreter::quotes(const Source* source, std::string_view word) {
          has_string(syntax::without_prose(std::string(source->tree->source())));
 }
 
-const Interpreter::Frame* Interpreter::package_frame() const {
-  const Frame* frame = frame_;
-  while (frame != nullptr && frame->unit->origin == Unit::Origin::model) {
-    frame = frame->caller;
-  }
-  return frame != nullptr && frame->unit->origin == Unit::Origin::package && frame->unit->source != nullptr
-             ? frame
-             : nullptr;
-}
-
 /// Several packages share a namespace package, as google.protobuf and google.api do.
-std::string_view Interpreter::distribution_root(std::string_view module) const {
+std::string_view LinkCheck::distribution_root(std::string_view module) const {
   for (std::size_t dot = module.find('.'); dot != std::string_view::npos; dot = module.find('.', dot + 1)) {
-    const Value* prefix = imported_->names.find(module.substr(0, dot));
+    const Value* prefix = python_.importer().imported().names.find(module.substr(0, dot));
     const Namespace* package = prefix != nullptr ? as<Namespace>(*prefix) : nullptr;
     const Value* file = package != nullptr ? package->names.find("__file__") : nullptr;
     if (file == nullptr || !is(*file, Kind::none)) {
@@ -51,54 +45,42 @@ std::string_view Interpreter::distribution_root(std::string_view module) const {
   return module;
 }
 
-bool Interpreter::is_foreign(std::string_view module) const {
-  const Frame* user = only_package_.empty() && guessed_handlers_ == 0 ? package_frame() : nullptr;
+bool LinkCheck::is_foreign(std::string_view module) const {
+  const Frame* user = flow_.guessed_handlers == 0 ? flow_.package_frame() : nullptr;
   return user != nullptr && distribution_root(user->unit->globals->name) != distribution_root(module) &&
          !modules_.are_of_one_distribution(top_of(user->unit->globals->name), top_of(module));
 }
 
-bool Interpreter::is_being_imported(const Namespace& module) const {
-  for (const Frame* frame = frame_; frame != nullptr; frame = frame->caller) {
-    if (frame->locals == &module) {
-      return true;
-    }
-  }
-  return false;
-}
-
-std::string Interpreter::file_of(const Namespace& module) {
-  const Value* file = module.names.find("__file__");
-  return std::string(text_of(file != nullptr ? *file : nullptr).value_or(""));
-}
-
-const Source* Interpreter::source_of(const Namespace& module) {
-  return module.unit != nullptr ? module.unit->source : nullptr;
-}
-
-FailureId Interpreter::note_link_error(LinkError error) {
-  spend(kStepsForALinkError);
-  if (const Frame* user = package_frame(); user != nullptr && error.user.file.empty()) {
+FailureId LinkCheck::note_link_error(LinkError error) {
+  budget_.spend(kStepsForALinkError);
+  if (const Frame* user = flow_.package_frame(); user != nullptr && error.user.file.empty()) {
     error.user = {user->unit->source->path, user->line};
   }
-  for (const Frame* frame = frame_; frame != nullptr; frame = frame->caller) {
+  for (const Frame* frame = flow_.frame; frame != nullptr; frame = frame->caller) {
     const std::string_view name = frame->locals->name;
     if (frame->locals == frame->unit->globals && frame->caller != nullptr && !has(error.imports, name)) {
       error.imports.emplace_back(name);
     }
   }
   std::ranges::reverse(error.imports);
-  error.is_in_branch = doubts_ > 0;
+  error.is_in_branch = flow_.open_branches > 0;
+  if (const Frame* user = flow_.package_frame(); user != nullptr && flow_.skipped_condition() != nullptr) {
+    error.gap = {.reason = gaps::Reason::unknown_condition,
+                 .file = user->unit->source->path,
+                 .line = user->line,
+                 .origin = origin_of(flow_.skipped_condition())};
+  }
   const FailureId id = host_.note_link_error(std::move(error));
   link_errors_.insert(id);
   return id;
 }
 
-bool Interpreter::has_load_among(const std::vector<FailureId>& causes) const {
+bool LinkCheck::has_load_among(const std::vector<FailureId>& causes) const {
   return std::ranges::any_of(causes, [&](FailureId id) { return !link_errors_.contains(id); });
 }
 
 /// A package may put a submodule into sys.modules that is no file. It then spells its name somewhere.
-bool Interpreter::may_register_unseen(const Namespace& parent, const std::string& name) {
+bool LinkCheck::may_register_unseen(const Namespace& parent, const std::string& name) {
   if (source_of(parent) == nullptr) {
     return parent.may_have_more();
   }
@@ -108,11 +90,13 @@ bool Interpreter::may_register_unseen(const Namespace& parent, const std::string
     return true;
   }
   // As `requests.packages` copies the entries of other packages under its own name.
-  for (std::string_view above = parent.name; imported_->is_open; above = above.substr(0, above.rfind('.'))) {
-    const Value* package = imported_->names.find(above);
+  for (std::string_view above = parent.name; python_.importer().imported().is_open;
+       above = above.substr(0, above.rfind('.'))) {
+    const Value* package = python_.importer().imported().names.find(above);
     const Source* source =
         package != nullptr && is(*package, Kind::module) ? source_of(*as<Namespace>(*package)) : nullptr;
-    spend(source != nullptr && source->tree ? source->tree->source().size() / kSearchedBytesPerStep : 0);
+    budget_.spend(source != nullptr && source->tree ? source->tree->source().size() / kSearchedBytesPerStep
+                                                    : 0);
     if (source != nullptr && source->tree && contains(source->tree->source(), "in list(sys.modules")) {
       return true;
     }
@@ -124,9 +108,9 @@ bool Interpreter::may_register_unseen(const Namespace& parent, const std::string
 }
 
 /// For a top-level module that no folder has.
-bool Interpreter::may_find_elsewhere(const std::string& name) {
-  const Sequence* path = items_of(attribute(sys_, "path"));
-  const Sequence* finders = items_of(attribute(sys_, "meta_path"));
+bool LinkCheck::may_find_elsewhere(const std::string& name) {
+  const Sequence* path = python_.items_of(python_.attribute(python_.importer().sys(), "path"));
+  const Sequence* finders = python_.items_of(python_.attribute(python_.importer().sys(), "meta_path"));
   const auto is_unknown = [](Value entry) { return !text_of(entry); };
   const auto may_know_it = [&](Value finder) {
     const Namespace* type = is(finder, Kind::instance) ? as<Namespace>(finder)->outer : as<Namespace>(finder);
@@ -137,13 +121,14 @@ bool Interpreter::may_find_elsewhere(const std::string& name) {
          std::ranges::any_of(finders->items, may_know_it);
 }
 
-std::optional<FailureId> Interpreter::blame_missing_module(const std::string& name) {
-  if (!is_foreign(name) || is_finder_unknown_ || may_be_supplied_) {
+std::optional<FailureId> LinkCheck::blame_missing_module(const std::string& name) {
+  if (!is_foreign(name) || python_.importer().may_have_been_supplied()) {
     return std::nullopt;
   }
   LinkError error{.kind = LinkError::Kind::module, .module = name};
   if (contains(name, ".")) {
-    const Value* entry = imported_->names.find(std::string_view(name).substr(0, name.rfind('.')));
+    const Value* entry =
+        python_.importer().imported().names.find(std::string_view(name).substr(0, name.rfind('.')));
     const Namespace* parent = entry != nullptr && is(*entry, Kind::module) ? as<Namespace>(*entry) : nullptr;
     const Value* path = parent != nullptr ? parent->names.find("__path__") : nullptr;
     const Sequence* folders = path != nullptr ? exact_sequence(*path) : nullptr;

@@ -7,7 +7,7 @@ namespace elfcheck::python {
 namespace {
 
 struct ModelFile {
-  /// model_os_path.py is for os.path.
+  /// model_os_path.py is for os.path, and model_a__b.py for a._b.
   std::string_view name;
   std::string_view text;
 };
@@ -23,7 +23,8 @@ const Source* model_of(std::string_view module) {
     StringMap<Source> models;
     for (const ModelFile& file : kFiles) {
       const std::string_view stem = file.name.substr(0, file.name.find('.')).substr(file.name.find('_') + 1);
-      const std::string name = stem.starts_with('_') ? std::string(stem) : replace_all(stem, "_", ".");
+      const std::string name =
+          stem.starts_with('_') ? std::string(stem) : replace_all(replace_all(stem, "_", "."), "..", "._");
       models.emplace(name, Source{name, std::make_unique<Tree>(std::string(file.text))});
     }
     return models;

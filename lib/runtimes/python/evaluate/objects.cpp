@@ -31,18 +31,20 @@ Value Interpreter::builtin(std::string_view name) {
 }
 
 void Interpreter::define_class(const Node& definition) {
-  if (frame_->unit->origin == Unit::Origin::standard_library) {
+  if (flow_.frame->unit->origin == Unit::Origin::standard_library) {
     bind_name(definition.text, something());
     return;
   }
-  Namespace* type = space(Kind::class_, definition.text, frame_->locals);
-  Arguments bases = evaluate_arguments(*definition[0], 0);
+  const Effects& effects = flow_.frame->unit->source->effects_of(definition);
+  Namespace* type = space(Kind::class_, definition.text, capture(flow_.frame->locals));
+  const ast::Definition parts(definition);
+  Arguments bases = evaluate_arguments(parts.signature->children);
   std::erase(bases.positional, builtin("object"));
   const auto rewrites = [](Value base) {
     return is(base, Kind::class_) &&
            (as<Namespace>(base)->is_rewritten || as<Namespace>(base)->hooks_subclasses);
   };
-  type->hooks_subclasses = effects_.of(definition, *frame_->unit->source).hooks_subclasses;
+  type->hooks_subclasses = effects.hooks_subclasses;
   type->is_rewritten = std::ranges::any_of(bases.positional, rewrites) ||
                        is(bases.given(bases.size(), "metaclass").value_or(nullptr), Kind::class_);
   // A metaclass can do anything that an unknown base can.
@@ -50,15 +52,14 @@ void Interpreter::define_class(const Node& definition) {
     bases.positional.push_back(nullptr);
   }
   type->bases = sequence(Kind::tuple, bases.positional);
-  type->unit = frame_->unit;
-  type->body = definition[1];
-  if (frame_->unit->source->mentions_loading || effects_.of(definition, *frame_->unit->source).imports) {
+  type->unit = flow_.frame->unit;
+  type->body = parts.body;
+  if (filter_.must_run_body(*type, effects)) {
     run_class_body(*type);
   }
   Value decorated = decorate(definition, type);
-  const std::size_t decorators = definition.children.size() - 2;
-  type->is_open = type->is_open || decorators > (type->is_dataclass ? 1 : 0);
-  if (is_alive_) {
+  type->is_open = type->is_open || parts.decorators.size() > (type->is_dataclass ? 1 : 0);
+  if (flow_.is_alive) {
     bind_name(definition.text, decorated);
   }
 }
@@ -68,20 +69,19 @@ void Interpreter::run_class_body(Namespace& type) {
   const Node* block = body != nullptr ? type.unit->source->tree->block_of(*body) : nullptr;
   type.is_open = type.is_open || (body != nullptr && block == nullptr);
   if (block != nullptr) {
-    Frame frame{type.unit, &type, frame_};
-    const Scoped current(frame_, &frame);
+    Frame frame{type.unit, &type, flow_.frame};
+    const Scoped current(flow_.frame, &frame);
     // However late the body is run, it is as sure as the class itself.
-    const Scoped doubt(doubt_since_, std::min(doubt_since_, type.born));
-    const std::size_t mark = raised_.size();
-    const bool was_alive = std::exchange(is_alive_, true);
+    const Scoped conditional(flow_.conditional_since, std::min(flow_.conditional_since, type.born));
+    const std::size_t mark = flow_.raised.size();
+    const bool was_alive = std::exchange(flow_.is_alive, true);
     execute(block);
-    if (std::all_of(raised_.begin() + static_cast<std::ptrdiff_t>(mark), raised_.end(),
-                    [](const Raised& each) { return each.causes.empty(); })) {
-      take_raised(mark);
-      type.is_open = type.is_open || !is_alive_;
-      is_alive_ = true;
+    if (!flow_.has_caused_exception(mark)) {
+      flow_.take_raised(mark);
+      type.is_open = type.is_open || !flow_.is_alive;
+      flow_.is_alive = true;
     }
-    is_alive_ = is_alive_ && was_alive;
+    flow_.is_alive = flow_.is_alive && was_alive;
   }
 }
 
@@ -96,7 +96,7 @@ std::optional<Value> Interpreter::find_in_class(Namespace& type, std::string_vie
   }
   is_open = is_open || type.is_open || type.is_rewritten;
   for (Value base : type.bases->items) {
-    if (!is(base, Kind::class_) || depth > kMaxBaseDepth || ++steps_ > kMaxSteps) {
+    if (!is(base, Kind::class_) || depth > kMaxBaseDepth || !budget_.take_step()) {
       is_open = true;
     } else if (const std::optional<Value> member =
                    find_in_class(*as<Namespace>(base), name, is_open, depth + 1)) {
@@ -147,19 +147,20 @@ std::optional<Value> Interpreter::find_in_module(Namespace& module, std::string_
     return std::nullopt;
   }
   if (const Value* others = module.names.find("_OTHERS");
-      others != nullptr && (&module == sys_ || &module == builtins_)) {
+      others != nullptr && (&module == importer_.sys() || &module == builtins_)) {
     return name.starts_with("__") || has(split(text_of(*others).value_or(""), " "), name)
                ? std::optional<Value>(nullptr)
                : std::nullopt;
   }
   if (const Value* hook = module.names.find("__getattr__"); hook != nullptr && !is_given_to_modules(name)) {
-    const std::size_t mark = raised_.size();
+    const std::size_t mark = flow_.raised.size();
     Value value = call(*hook, {{text(name)}});
     // Python would not have asked the hook if the module has the name unseen.
-    if (!is_alive_ && module.may_have_more() && raised_.size() > mark &&
-        (raised_.back().causes.empty() || type_of(raised_.back().exception) == builtin("AttributeError"))) {
-      take_raised(mark);
-      is_alive_ = true;
+    if (!flow_.is_alive && module.may_have_more() && flow_.raised.size() > mark &&
+        (flow_.raised.back().causes.empty() ||
+         type_of(flow_.raised.back().exception) == builtin("AttributeError"))) {
+      flow_.take_raised(mark);
+      flow_.is_alive = true;
     }
     return value;
   }
@@ -193,13 +194,13 @@ std::optional<Value> Interpreter::find_in_function(const Function& function, std
     return name == "__name__" ? text(function.definition->text) : names_of(function.unit->globals);
   }
   // A decorator may have given it more, and a model may stand for a class.
-  const bool is_open = name.starts_with("__") || function.definition->children.size() > 2 ||
+  const bool is_open = name.starts_with("__") || !ast::Definition(*function.definition).decorators.empty() ||
                        name.starts_with("cache_") || function.unit->origin == Unit::Origin::model;
   return is_open ? std::optional<Value>(nullptr) : std::nullopt;
 }
 
 std::optional<Value> Interpreter::find_attribute(Value object, std::string_view name) {
-  if (object == nullptr || !is_alive_) {
+  if (object == nullptr || !flow_.is_alive) {
     return nullptr;
   }
   if (Namespace* owner = as<Namespace>(object)) {
@@ -233,7 +234,8 @@ std::optional<Value> Interpreter::find_attribute(Value object, std::string_view 
                          : nullptr) {
     return make<Method>(Kind::method, native, object);
   }
-  if (const Value* version = sys_ != nullptr ? sys_->names.find("version_info") : nullptr;
+  if (const Value* version =
+          importer_.sys() != nullptr ? importer_.sys()->names.find("version_info") : nullptr;
       version != nullptr && *version == object) {
     return name == "major" || name == "minor" || name == "micro"
                ? find_item(object, integer(name == "major"   ? 0
@@ -248,30 +250,31 @@ std::optional<Value> Interpreter::find_attribute(Value object, std::string_view 
 
 std::optional<Value> Interpreter::try_attribute(Value object, std::string_view name) {
   static const Node catches_all{Syntax::with};
-  const std::size_t mark = raised_.size();
-  guards_.push_back({&catches_all, frame_});
+  const std::size_t mark = flow_.raised.size();
+  flow_.guards.push_back({&catches_all, flow_.frame});
   const std::optional<Value> value = find_attribute(object, name);
-  guards_.pop_back();
-  if (raised_.size() == mark) {
-    return value;
+  flow_.guards.pop_back();
+  if (flow_.raised.size() == mark) {
+    const bool is_unseen = value == Value() && is(object, Kind::module) && flow_.is_alive;
+    return is_unseen && links_.is_sure_to_lack(*as<Namespace>(object), name) ? std::nullopt : value;
   }
-  std::vector<Raised> flying = take_raised(mark);
+  std::vector<Raised> flying = flow_.take_raised(mark);
   const bool is_absent = std::erase_if(flying, [&](const Raised& each) {
                            return is_subclass(type_of(each.exception), builtin("AttributeError")) != false;
                          }) != 0;
-  std::ranges::move(flying, std::back_inserter(raised_));
+  std::ranges::move(flying, std::back_inserter(flow_.raised));
   if (!is_absent) {
     return value;
   }
-  return std::exchange(is_alive_, true) ? std::optional<Value>(nullptr) : std::nullopt;
+  return std::exchange(flow_.is_alive, true) ? std::optional<Value>(nullptr) : std::nullopt;
 }
 
 Value Interpreter::attribute(Value object, std::string_view name) {
-  if (Namespace* module = is(object, Kind::module) ? as<Namespace>(object) : nullptr) {
-    if (module->names.find(name) == nullptr && raise_if_lacking(object, name, false)) {
+  if (Namespace* module = as_module(object)) {
+    if (module->names.find(name) == nullptr && links_.raise_if_lacking(object, name, false)) {
       return nullptr;
     }
-    note_name_read(*module, name);
+    links_.note_name_read(*module, name);
   }
   if (const std::optional<Value> value = find_attribute(object, name)) {
     return *value;
@@ -288,11 +291,15 @@ void Interpreter::set_attribute(Value object, std::string_view name, Value value
     run_class_body(*owner);
     // A module of a class of its own can answer for any name.
     owner->is_open = owner->is_open || name == "__class__";
-    bind(*owner, name, value);
+    if (name == "__name__" && owner->kind == Kind::instance &&
+        is_subclass(owner->outer, builtin("_Module")) == true) {
+      owner->name = text_of(value).value_or("");
+    }
+    flow_.bind(*owner, name, value);
   } else if (Function* function = as<Function>(object)) {
     function->attributes = function->attributes != nullptr ? function->attributes : space(Kind::locals);
     function->attributes->born = function->born;
-    bind(*function->attributes, name, value);
+    flow_.bind(*function->attributes, name, value);
   }
 }
 
@@ -300,9 +307,27 @@ Value Interpreter::new_instance(Value type) {
   return is(type, Kind::class_) ? space(Kind::instance, {}, as<Namespace>(type)) : nullptr;
 }
 
+bool Interpreter::is_as_written(const Namespace& type, int depth) {
+  return !type.is_open && !type.is_rewritten && depth < kMaxBaseDepth && take_step() &&
+         std::ranges::all_of(
+             type.bases->items,
+             [&](Value base) {
+               return is(base, Kind::class_) && is_as_written(*as<Namespace>(base), depth + 1);
+             });
+}
+
+Value Interpreter::hook_of(Namespace& module) {
+  const Value* own = module.names.find("__getattr__");
+  return module.kind == Kind::instance ? special_method(&module, "__getattr__")
+         : own != nullptr              ? *own
+                                       : nullptr;
+}
+
 Value Interpreter::instantiate(Namespace& type, Arguments arguments) {
   bool is_open = false;
   Value made = nullptr;
+  // A class decorator or a metaclass may have replaced the constructor, or change what it is given.
+  arguments.may_be_changed = !is_as_written(type, 0);
   if (const std::optional<Value> create = find_in_class(type, "__new__", is_open)) {
     Arguments with_type = arguments;
     with_type.positional.insert(with_type.positional.begin(), &type);
@@ -334,8 +359,8 @@ Value Interpreter::instantiate(Namespace& type, Arguments arguments) {
 }
 
 Value Interpreter::call_super() {
-  Namespace* type = frame_->function != nullptr ? frame_->function->outer : nullptr;
-  Value self = frame_->first_argument;
+  Namespace* type = flow_.frame->function != nullptr ? flow_.frame->function->outer : nullptr;
+  Value self = flow_.frame->first_argument;
   if (!is(type, Kind::class_) || as<Namespace>(self) == nullptr) {
     return nullptr;
   }
@@ -373,8 +398,10 @@ Value Interpreter::call_super() {
 }
 
 Value Interpreter::type_of(Value value) {
-  if (value != nullptr &&
-      (value->kind == Kind::module || value->kind == Kind::function || value->kind == Kind::method)) {
+  if (is(value, Kind::module)) {
+    return builtin("_Module");
+  }
+  if (is(value, Kind::function) || is(value, Kind::method)) {
     return builtin("_Internal");
   }
   return is(value, Kind::instance) ? as<Namespace>(value)->outer
@@ -383,7 +410,7 @@ Value Interpreter::type_of(Value value) {
 }
 
 Truth Interpreter::is_subclass(Value type, Value of, int depth) {
-  if (depth > kMaxBaseDepth || ++steps_ > kMaxSteps) {
+  if (depth > kMaxBaseDepth || !budget_.take_step()) {
     return std::nullopt;
   }
   const auto any = [&](const Sequence& candidates, const auto& test) {

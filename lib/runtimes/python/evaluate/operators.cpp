@@ -7,8 +7,15 @@
 namespace elfcheck::python {
 namespace {
 
-// A dict is searched in order, and no table of libraries is longer.
+// A dict is searched in order, unless all its keys are strings. The lazy top module of transformers has a
+// table of some thousands of names.
 constexpr std::size_t kMaxEntries = 256;
+constexpr std::size_t kMaxIndexedEntries = 16'384;
+constexpr std::size_t kMaxUnindexedEntries = 32;
+
+std::optional<std::string_view> string_of(Value value) {
+  return is(value, Kind::string) ? text_of(value) : std::nullopt;
+}
 
 std::optional<std::int64_t> calculate(std::string_view symbol, std::int64_t left, std::int64_t right) {
   constexpr int kMaxShift = 62;
@@ -126,7 +133,7 @@ Value Interpreter::to_text(Value value, bool as_repr, int depth) {
   }
   if (const Sequence* items = exact_sequence(value); items != nullptr && depth < 2 &&
                                                      (is(value, Kind::list) || is(value, Kind::tuple)) &&
-                                                     !is_idle_too_long()) {
+                                                     !budget_.is_idle_too_long()) {
     Values pieces;
     for (Value item : Values(items->items.begin(), items->items.end())) {
       pieces.push_back(to_text(item, true, depth + 1));
@@ -185,6 +192,12 @@ Truth Interpreter::is_in(Value item, Value container) {
   if (is(container, Kind::instance)) {
     return truth_of(call(special_method(container, "__contains__"), {{item}}));
   }
+  if (const Dict* entries = as<Dict>(container);
+      entries != nullptr && entries->index != nullptr && string_of(item)) {
+    return entries->index->contains(*string_of(item)) ? Truth(true)
+           : entries->is_exact                        ? Truth(false)
+                                                      : std::nullopt;
+  }
   const Sequence* items = items_of(container);
   Truth found = items->is_exact() ? Truth(false) : std::nullopt;
   spend(items->items.size() / 8);
@@ -196,6 +209,13 @@ Truth Interpreter::is_in(Value item, Value container) {
 }
 
 std::optional<Value> Interpreter::find_item(Value container, Value key) {
+  if (const Dict* entries = as<Dict>(container);
+      entries != nullptr && entries->index != nullptr && string_of(key)) {
+    if (const auto found = entries->index->find(*string_of(key)); found != entries->index->end()) {
+      return entries->entries[found->second].second;
+    }
+    return entries->is_exact ? std::nullopt : std::optional<Value>(nullptr);
+  }
   if (const Dict* entries = as<Dict>(container)) {
     bool is_absent = entries->is_exact;
     spend(entries->entries.size() / 16);
@@ -230,34 +250,53 @@ std::optional<Value> Interpreter::find_item(Value container, Value key) {
                                     : std::optional<Value>(nullptr);
 }
 
+void Interpreter::set_entry(Dict& dict, Value key, std::optional<Value> value) {
+  const std::optional<std::string_view> name = string_of(key);
+  auto entry = dict.entries.end();
+  if (dict.index == nullptr) {
+    spend(dict.entries.size() / 16);
+    entry = std::ranges::find_if(dict.entries,
+                                 [&](const auto& each) { return are_equal(key, each.first) == true; });
+  } else if (const auto found = name ? dict.index->find(*name) : dict.index->end();
+             found != dict.index->end()) {
+    entry = dict.entries.begin() + static_cast<std::ptrdiff_t>(found->second);
+  }
+  const bool is_unsure = flow_.is_conditional(dict);
+  const bool has_room = dict.index != nullptr
+                            ? name && dict.entries.size() < kMaxIndexedEntries
+                            : are_equal(key, key) == true && dict.entries.size() < kMaxEntries;
+  if (entry != dict.entries.end() && (value || is_unsure)) {
+    entry->second = !is_unsure ? *value : value ? either_of(entry->second, *value) : nullptr;
+  } else if (entry != dict.entries.end()) {
+    dict.entries.erase(entry);
+    if (dict.index != nullptr) {
+      index_keys(dict);
+    }
+  } else if (value && !is_unsure && has_room) {
+    dict.entries.emplace_back(key, *value);
+    if (dict.index != nullptr) {
+      dict.index->emplace(*name, dict.entries.size() - 1);
+    } else if (dict.entries.size() == kMaxUnindexedEntries &&
+               std::ranges::all_of(dict.entries,
+                                   [](const auto& each) { return string_of(each.first).has_value(); })) {
+      index_keys(dict);
+    }
+  } else {
+    dict.is_exact = false;
+  }
+}
+
 void Interpreter::set_item(Value container, Value key, std::optional<Value> value) {
   if (Dict* entries = as<Dict>(container)) {
-    spend(entries->entries.size() / 16);
-    // Tables of thousands of names are common, so text is told apart here.
-    const Text* name = as<Text>(key);
-    const auto entry = std::ranges::find_if(entries->entries, [&](const auto& each) {
-      const Text* other = name != nullptr ? as<Text>(each.first) : nullptr;
-      return (other == nullptr || other->text == name->text) && are_equal(key, each.first).value_or(false);
-    });
-    const bool is_doubtful = is_in_doubt(*entries);
-    if (entry != entries->entries.end() && (value || is_doubtful)) {
-      entry->second = !is_doubtful ? *value : value ? either_of(entry->second, *value) : nullptr;
-    } else if (entry != entries->entries.end()) {
-      entries->entries.erase(entry);
-    } else if (value && !is_doubtful && are_equal(key, key) == true &&
-               entries->entries.size() < kMaxEntries) {
-      entries->entries.emplace_back(key, *value);
-    } else {
-      entries->is_exact = false;
-    }
+    set_entry(*entries, key, value);
   } else if (const NamesView* view = as<NamesView>(container); view != nullptr && text_of(key)) {
-    bind(*view->space, *text_of(key), value);
+    flow_.bind(*view->space, *text_of(key), value);
   } else if (is(container, Kind::instance)) {
     call(special_method(container, value ? "__setitem__" : "__delitem__"),
          {value ? Values{key, *value} : Values{key}});
   } else if (Sequence* items = as<Sequence>(container)) {
     const std::optional<std::int64_t> index = integer_of(key);
-    if (index && value && *index >= 0 && *index < std::ssize(items->items) && !is_in_doubt(*items)) {
+    if (index && value && *index >= 0 && *index < std::ssize(items->items) && !flow_.is_conditional(*items)) {
       items->items[*index] = *value;
     } else {
       items->doubt_from(0);

@@ -4,37 +4,6 @@
 #include "python/evaluate/interpreter.hpp"
 
 namespace elfcheck::python {
-namespace {
-
-constexpr std::size_t kMaxOptions = 4;
-
-const Sequence* options_of(Value value) {
-  return is(value, Kind::string) ? as<Text>(value)->options : nullptr;
-}
-
-}  // namespace
-
-Value Interpreter::either_of(Value first, Value second) {
-  if (first == second || are_equal(first, second) == true) {
-    return first;
-  }
-  Values options;
-  for (Value side : {first, second}) {
-    const Sequence* several = options_of(side);
-    if (several == nullptr && (!is(side, Kind::string) || !text_of(side) || is_concealed(side))) {
-      return nullptr;
-    }
-    for (Value option :
-         several != nullptr ? Values(several->items.begin(), several->items.end()) : Values{side}) {
-      if (std::ranges::none_of(options, [&](Value other) { return text_of(other) == text_of(option); })) {
-        options.push_back(option);
-      }
-    }
-  }
-  return options.size() > kMaxOptions
-             ? nullptr
-             : make<Text>(Kind::string, "…", true, nullptr, sequence(Kind::tuple, options));
-}
 
 std::optional<Value> Interpreter::for_each_option(const Values& values,
                                                   const std::function<Value(const Values&)>& code) {
@@ -49,12 +18,12 @@ std::optional<Value> Interpreter::for_each_option(const Values& values,
     const auto take = [&] {
       Values chosen = values;
       chosen[index] = options.items[next];
-      if (Value value = code(chosen); is_alive_) {
+      if (Value value = code(chosen); flow_.is_alive) {
         result = result ? either_of(*result, value) : value;
       }
     };
-    branch_on(next + 1 >= options.items.size() ? Truth(true) : std::nullopt, take,
-              [&] { take_from(next + 1); });
+    flow_.branch_on(next + 1 >= options.items.size() ? Truth(true) : std::nullopt, take,
+                    [&] { take_from(next + 1); });
   };
   if (options.is_exact() && !options.items.empty()) {
     take_from(0);

@@ -22,7 +22,7 @@ bool is_about_release(std::string_view exception, std::string_view provider) {
 
 }  // namespace
 
-void Interpreter::note_name_read(Namespace& module, std::string_view name) {
+void LinkCheck::note_name_read(Namespace& module, std::string_view name) {
   if (Coverage* coverage = modules_.coverage(); coverage != nullptr && is_foreign(module.name)) {
     coverage->add_name_of_module(name);
   }
@@ -36,23 +36,27 @@ void Interpreter::note_name_read(Namespace& module, std::string_view name) {
           bound != nullptr && *bound == nullptr
               ? modules_.environment().find_distribution({installed::canonical_name(module.name)})
               : nullptr) {
-    module.names.set("__version__", text(own->version));
+    module.names.set("__version__", python_.text(own->version));
   }
 }
 
-void Interpreter::note_version_read(std::string_view provider, std::string_view path) {
-  version_read_ = {std::string(provider), std::string(path), ++now_, steps_};
+void LinkCheck::note_version_read(std::string_view provider, std::string_view path) {
+  version_read_ = {std::string(provider), std::string(path), python_.tick(), budget_.steps()};
 }
 
-std::optional<FailureId> Interpreter::blame_version_check(Value exception) {
-  const Frame* raising = only_package_.empty() && guessed_handlers_ == 0 ? package_frame() : nullptr;
-  const Namespace* type = as<Namespace>(type_of(exception));
+bool LinkCheck::is_checking_version() const {
+  return version_read_.moment > flow_.module_began &&
+         budget_.steps() - version_read_.step < kMaxStepsOfVersionCheck;
+}
+
+std::optional<FailureId> LinkCheck::blame_version_check(Value exception) {
+  const Frame* raising = flow_.guessed_handlers == 0 ? flow_.package_frame() : nullptr;
+  const Namespace* type = as<Namespace>(python_.type_of(exception));
   if (raising == nullptr || type == nullptr) {
     return std::nullopt;
   }
-  if (version_read_.moment > std::max(module_began_, doubt_since_) &&
-      steps_ - version_read_.step < kMaxStepsOfVersionCheck &&
-      is_about_release(describe_exception(exception), version_read_.provider)) {
+  if (is_checking_version() && version_read_.moment > flow_.conditional_since &&
+      is_about_release(python_.describe_exception(exception), version_read_.provider)) {
     return note_link_error(
         {.kind = LinkError::Kind::version, .module = version_read_.provider, .provider = version_read_.path});
   }
@@ -72,9 +76,26 @@ std::optional<FailureId> Interpreter::blame_version_check(Value exception) {
                           .user = {user->unit->source->path, user->line}});
 }
 
-void Interpreter::check_numpy_interface(const Namespace& module, const std::string& path, Handle library) {
+void LinkCheck::refuse_caller(std::string_view runtime, Value exception) {
+  const Frame* user = flow_.package_frame();
+  while (user != nullptr && user->function != nullptr) {
+    user = user->caller;
+  }
+  const Value* module = python_.importer().imported().names.find(runtime);
+  if (user == nullptr || user->unit->source == nullptr || flow_.guessed_handlers > 0 || module == nullptr ||
+      !is(*module, Kind::module) ||
+      distribution_root(user->unit->globals->name) == distribution_root(runtime)) {
+    return;
+  }
+  flow_.raise(exception, {note_link_error({.kind = LinkError::Kind::version,
+                                           .module = std::string(runtime),
+                                           .provider = file_of(*as<Namespace>(*module)),
+                                           .user = {user->unit->source->path, user->line}})});
+}
+
+void LinkCheck::check_numpy_interface(const Namespace& module, const std::string& path, Handle library) {
   const installed::Distribution* numpy = modules_.environment().find_distribution({"numpy"});
-  if (!is_alive_ || !only_package_.empty() || numpy == nullptr || top_of(module.name) == "numpy") {
+  if (!flow_.is_alive || numpy == nullptr || top_of(module.name) == "numpy") {
     return;
   }
   const NumpyUse& use = modules_.numpy_use_of(path);
@@ -96,7 +117,7 @@ void Interpreter::check_numpy_interface(const Namespace& module, const std::stri
                                              .provider = numpy->roots.empty() ? "" : numpy->roots[0].path,
                                              .user = {path},
                                              .imports = {std::string(module.name)}});
-  raise(new_exception(refusal->exception, refusal->message), {failure});
+  flow_.raise(python_.new_exception(refusal->exception, refusal->message), {failure});
 }
 
 }  // namespace elfcheck::python

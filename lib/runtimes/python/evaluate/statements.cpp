@@ -18,8 +18,8 @@ void note_line_run(const Source* source, std::uint32_t line) {
 
 void Interpreter::bind_name(std::string_view name, std::optional<Value> value) {
   const auto declared =
-      std::ranges::find(frame_->declared, name, [](const auto& each) { return each.first; });
-  bind(declared != frame_->declared.end() ? *declared->second : *frame_->locals, name, value);
+      std::ranges::find(flow_.frame->declared, name, [](const auto& each) { return each.first; });
+  flow_.bind(declared != flow_.frame->declared.end() ? *declared->second : *flow_.frame->locals, name, value);
 }
 
 void Interpreter::unpack(const Node& target, Value value) {
@@ -36,7 +36,7 @@ void Interpreter::unpack(const Node& target, Value value) {
     if (i != star) {
       assign(*target[i], fits ? items[i < star ? i : items.size() - (count - i)] : nullptr);
     } else {
-      assign(*(*target[i])[0],
+      assign(*ast::value_of(*target[i]),
              fits ? sequence(Kind::list, {items.begin() + static_cast<std::ptrdiff_t>(i),
                                           items.end() - static_cast<std::ptrdiff_t>(count - i - 1)})
                   : nullptr);
@@ -45,22 +45,23 @@ void Interpreter::unpack(const Node& target, Value value) {
 }
 
 void Interpreter::assign(const Node& target, std::optional<Value> value) {
-  if (!is_alive_) {
+  if (!flow_.is_alive) {
     return;
   }
   if (target.kind == Syntax::name) {
     bind_name(target.text, value);
   } else if (target.kind == Syntax::attribute) {
-    set_attribute(evaluate(target[0]), target.text, value.value_or(nullptr));
+    set_attribute(evaluate(ast::value_of(target)), target.text, value.value_or(nullptr));
   } else if (target.kind == Syntax::subscript) {
-    Value container = evaluate(target[0]);
-    const Node& index = *target[1];
+    Value container = evaluate(ast::Subscript(target).value);
+    const Node& index = *ast::Subscript(target).index;
     Sequence* list = is(container, Kind::list) ? as<Sequence>(container) : nullptr;
     if (list != nullptr && index.kind == Syntax::slice && value) {
       // Whether it replaces the items or adds to them, a search along the list should find the new ones.
       const Sequence* added = items_of(*value);
       const Values items(added->items.begin(), added->items.end());
-      const bool is_whole = index[0] == nullptr && index[1] == nullptr && !is_in_doubt(*list);
+      const bool is_whole = ast::Slice(index).lower == nullptr && ast::Slice(index).upper == nullptr &&
+                            !flow_.is_conditional(*list);
       if (is_whole) {
         list->items.clear();
       } else if (list->items.size() > kMaxItems) {
@@ -80,68 +81,67 @@ void Interpreter::for_each(Value iterable, const std::function<void(Value)>& bod
   const Sequence* items = items_of(iterable);
   // By index, since the body may add to the list.
   std::size_t index = 0;
-  for (; is_alive_ && index < items->items.size() && !is_idle_too_long(); ++index) {
+  for (; flow_.is_alive && index < items->items.size() && !budget_.is_idle_too_long(); ++index) {
     Value item = items->items[index];
-    branch_on(
+    flow_.branch_on(
         index < items->sure.value_or(index + 1) ? Truth(true) : std::nullopt, [&] { body(item); }, [] {});
   }
-  if (is_alive_ && (!items->is_exact() || index < items->items.size())) {
-    maybe([&] { body(nullptr); });
+  if (flow_.is_alive && (!items->is_exact() || index < items->items.size())) {
+    flow_.maybe([&] { body(nullptr); });
   }
   resume_generator(*items);
 }
 
 void Interpreter::execute_loop(const Node& statement) {
   const bool is_for = statement.kind == Syntax::for_;
-  const Node* const block = statement[is_for ? 2 : 1];
+  const ast::Loop parts(statement);
   Loop loop;
-  const Moment doubt_before = doubt_since_;
-  const std::size_t exits_before = frame_->loop_exits;
+  const Moment since_before = flow_.conditional_since;
+  const std::size_t exits_before = flow_.frame->loop_exits;
   {
-    const Scoped own(frame_->loop, &loop);
-    const Scoped partly(frame_->partly_left_loop, frame_->partly_left_loop);
+    const Scoped own(flow_.frame->loop, &loop);
+    const Scoped partly(flow_.frame->partly_left_loop, flow_.frame->partly_left_loop);
     const auto round = [&] {
-      const bool partly_before = frame_->partly_left_loop;
-      const Moment doubt = doubt_since_;
-      execute(block);
-      is_alive_ = std::exchange(loop.continued, false) || is_alive_;
+      const bool partly_before = flow_.frame->partly_left_loop;
+      const Moment since = flow_.conditional_since;
+      execute(parts.body);
+      flow_.is_alive = std::exchange(loop.continued, false) || flow_.is_alive;
       if (!loop.broke) {
-        frame_->partly_left_loop = partly_before;
-        frame_->loop_exits = exits_before;
-        doubt_since_ = frame_->partly_returned ? doubt_since_ : doubt;
+        flow_.frame->partly_left_loop = partly_before;
+        flow_.frame->loop_exits = exits_before;
+        flow_.conditional_since = flow_.frame->partly_returned ? flow_.conditional_since : since;
       }
     };
     if (is_for) {
-      for_each(evaluate(statement[1]), [&](Value item) {
+      for_each(evaluate(parts.iterable), [&](Value item) {
         {
-          const Scoped surely(frame_->partly_left_loop, false);
-          assign(*statement[0], item);
+          const Scoped surely(flow_.frame->partly_left_loop, false);
+          assign(*parts.target, item);
         }
         round();
       });
     }
-    for (std::size_t count = 0; !is_for && is_alive_; ++count) {
-      Truth test = truth_of(evaluate(statement[0]));
+    for (std::size_t count = 0; !is_for && flow_.is_alive; ++count) {
+      Truth test = truth_of(evaluate(parts.test));
       // After a break that may have been taken, further rounds would only repeat the doubt.
-      if (test == true && (count == kMaxRounds || is_idle_too_long() || loop.broke ||
-                           (count > 0 && frame_->partly_returned))) {
+      if (test == true && (count == kMaxRounds || budget_.is_idle_too_long() || loop.broke ||
+                           (count > 0 && flow_.frame->partly_returned))) {
         test = std::nullopt;
       }
-      branch_on(test, round, [] {});
+      flow_.branch_on(test, round, [] {});
       if (test != true) {
         break;
       }
     }
   }
-  frame_->loop_exits = exits_before;
-  doubt_since_ = frame_->partly_returned ? doubt_since_ : doubt_before;
-  const Node* const otherwise = statement[is_for ? 3 : 2];
-  if (loop.broke && is_alive_ && otherwise != nullptr) {
-    maybe([&] { execute(otherwise); });
+  flow_.frame->loop_exits = exits_before;
+  flow_.conditional_since = flow_.frame->partly_returned ? flow_.conditional_since : since_before;
+  if (loop.broke && flow_.is_alive && parts.orelse != nullptr) {
+    flow_.maybe([&] { execute(parts.orelse); });
   } else {
-    execute(otherwise);
+    execute(parts.orelse);
   }
-  is_alive_ = is_alive_ || loop.broke;
+  flow_.is_alive = flow_.is_alive || loop.broke;
 }
 
 Truth Interpreter::matches(const Node& pattern, Value subject) {
@@ -160,40 +160,41 @@ Truth Interpreter::matches(const Node& pattern, Value subject) {
   return any;
 }
 
-void Interpreter::execute_match(const Node& statement, Value subject, std::size_t first_case) {
-  const Scoped depth(depth_, depth_ + 1);
-  if (first_case == statement.children.size() || !take_step()) {
+void Interpreter::execute_match(ast::Nodes cases, Value subject) {
+  const auto nested = budget_.nest();
+  if (cases.empty() || !take_step()) {
     return;
   }
-  const Node& option = *statement[first_case];
-  Truth taken = matches(*option[0], subject);
-  if (taken != false && option[1] != nullptr) {
-    const Truth guard = truth_of(evaluate(option[1]));
+  const ast::Case option(*cases.front());
+  Truth taken = matches(*option.pattern, subject);
+  if (taken != false && option.guard != nullptr) {
+    const Truth guard = truth_of(evaluate(option.guard));
     taken = guard == true ? taken : guard;
   }
-  branch_on(taken, [&] { execute(option[2]); }, [&] { execute_match(statement, subject, first_case + 1); });
+  flow_.branch_on(taken, [&] { execute(option.body); }, [&] { execute_match(cases.subspan(1), subject); });
 }
 
 void Interpreter::execute_simple(const Node& statement) {
   switch (statement.kind) {
     case Syntax::assign: {
-      Value value = evaluate(statement[0]);
-      std::ranges::for_each(statement.children.subspan(1),
-                            [&](const Node* target) { assign(*target, value); });
+      const ast::Assign parts(statement);
+      Value value = evaluate(parts.value);
+      std::ranges::for_each(parts.targets, [&](const Node* target) { assign(*target, value); });
       break;
     }
     case Syntax::annotated_assign:
-      if (statement[2] != nullptr) {
-        assign(*statement[0], evaluate(statement[2]));
+      if (const ast::AnnotatedAssign parts(statement); parts.value != nullptr) {
+        assign(*parts.target, evaluate(parts.value));
       }
       break;
     case Syntax::augmented_assign: {
-      Value old = evaluate(statement[0]);
-      Value operand = evaluate(statement[1]);
+      const ast::AugmentedAssign parts(statement);
+      Value old = evaluate(parts.target);
+      Value operand = evaluate(parts.value);
       if (is(old, Kind::list) && statement.text == "+") {
         call(attribute(old, "extend"), {{operand}});
       } else {
-        assign(*statement[0], operate(statement.text, old, operand));
+        assign(*parts.target, operate(statement.text, old, operand));
       }
       break;
     }
@@ -203,36 +204,38 @@ void Interpreter::execute_simple(const Node& statement) {
     case Syntax::global:
     case Syntax::nonlocal:
       for (const Node* name : statement.children) {
-        Namespace* owner = statement.kind == Syntax::global ? nullptr : frame_->locals->outer;
+        Namespace* owner = statement.kind == Syntax::global ? nullptr : flow_.frame->locals->outer;
         for (; owner != nullptr && owner->names.find(name->text) == nullptr; owner = owner->outer) {
         }
-        add_once(frame_->declared, std::pair(name->text, owner != nullptr ? owner : frame_->unit->globals));
+        add_once(flow_.frame->declared,
+                 std::pair(name->text, owner != nullptr ? owner : flow_.frame->unit->globals));
       }
       break;
     case Syntax::return_:
-      if (Value value = statement[0] != nullptr ? evaluate(statement[0]) : none(); is_alive_) {
-        frame_->result = frame_->result ? either_of(*frame_->result, value) : value;
-        ++frame_->returns;
-        is_alive_ = false;
+      if (Value value = ast::value_of(statement) != nullptr ? evaluate(ast::value_of(statement)) : none();
+          flow_.is_alive) {
+        flow_.frame->result = flow_.frame->result ? either_of(*flow_.frame->result, value) : value;
+        ++flow_.frame->returns;
+        flow_.is_alive = false;
       }
       break;
     case Syntax::break_:
     case Syntax::continue_:
-      if (frame_->loop != nullptr) {
-        (statement.kind == Syntax::break_ ? frame_->loop->broke : frame_->loop->continued) = true;
-        ++frame_->loop_exits;
-        is_alive_ = false;
+      if (flow_.frame->loop != nullptr) {
+        (statement.kind == Syntax::break_ ? flow_.frame->loop->broke : flow_.frame->loop->continued) = true;
+        ++flow_.frame->loop_exits;
+        flow_.is_alive = false;
       }
       break;
     case Syntax::assert_:
-      if (truth_of(evaluate(statement[0])) == false) {
-        const Text* message = statement[1] != nullptr ? as<Text>(to_text(evaluate(statement[1]))) : nullptr;
+      if (const ast::Assert parts(statement); truth_of(evaluate(parts.test)) == false) {
+        const Text* message = parts.message != nullptr ? as<Text>(to_text(evaluate(parts.message))) : nullptr;
         fail_after_load("AssertionError", message != nullptr ? message->text : "");
       }
       break;
     case Syntax::expression_statement:
-      if (statement[0]->kind != Syntax::string) {
-        evaluate(statement[0]);
+      if (const Node* value = ast::value_of(statement); value->kind != Syntax::string) {
+        evaluate(value);
       }
       break;
     default:
@@ -245,39 +248,43 @@ void Interpreter::execute(const Node* statement) {
     return;
   }
   const Node& node = *statement;
-  const Scoped depth(depth_, depth_ + 1);
+  const auto nested = budget_.nest();
   if (node.kind != Syntax::block) {
-    frame_->line = node.line;
-    note_line_run(frame_->unit->source, node.line);
+    flow_.frame->line = node.line;
+    note_line_run(flow_.frame->unit->source, node.line);
   }
   switch (node.kind) {
     case Syntax::block:
-      for (auto next = node.children.begin(); is_alive_ && next != node.children.end(); ++next) {
+      for (auto next = node.children.begin(); flow_.is_alive && next != node.children.end(); ++next) {
         execute(*next);
       }
       break;
-    case Syntax::if_:
-      return branch_on(truth_of(evaluate(node[0])), [&] { execute(node[1]); }, [&] { execute(node[2]); });
+    case Syntax::if_: {
+      const ast::If parts(node);
+      Value test = evaluate(parts.test);
+      return flow_.branch_on(
+          truth_of(test), [&] { execute(parts.body); }, [&] { execute(parts.orelse); }, reason_of(test));
+    }
     case Syntax::while_:
     case Syntax::for_:
       return execute_loop(node);
     case Syntax::match:
-      return execute_match(node, evaluate(node[0]), 1);
+      return execute_match(ast::Match(node).cases, evaluate(ast::Match(node).subject));
     case Syntax::try_:
       return execute_try(node);
     case Syntax::with:
-      return execute_with(node, 1);
+      return execute_with(node, 0);
     case Syntax::raise:
       return execute_raise(node);
     case Syntax::import:
-      return execute_import(node);
+      return importer_.execute_import(node);
     case Syntax::import_from:
-      return execute_import_from(node);
+      return importer_.execute_import_from(node);
     case Syntax::function:
-      return bind_name(node.text,
-                       frame_->unit->origin == Unit::Origin::standard_library && node.text != "__getattr__"
-                           ? something()
-                           : decorate(node, define_function(node)));
+      return bind_name(
+          node.text, flow_.frame->unit->origin == Unit::Origin::standard_library && node.text != "__getattr__"
+                         ? something()
+                         : decorate(node, define_function(node)));
     case Syntax::class_:
       return define_class(node);
     default:

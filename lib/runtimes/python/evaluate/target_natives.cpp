@@ -115,7 +115,7 @@ Value variable(Interpreter& python, const std::string& name, const Arguments& ar
     const std::optional<std::string> value = python.host().variable(name);
     Value bound = python.none();
     if (value) {
-      bound = *value == kWithheldValue ? nullptr : python.text(*value);
+      bound = *value == kWithheldValue ? python.unknown(gaps::Cause::withheld) : python.text(*value);
     }
     known->names.set(python.keep(name), value && !is_switch(*value) ? python.conceal(bound) : bound);
   }
@@ -154,7 +154,8 @@ Value find_distribution(Interpreter& python, const std::string& name, const Argu
   const installed::Distribution* found =
       python.modules().environment().find_distribution({installed::canonical_name(name)});
   python.spend(kStepsForALoad);
-  python.note_version_read(name, found != nullptr && !found->roots.empty() ? found->roots[0].path : "");
+  python.links().note_version_read(name,
+                                   found != nullptr && !found->roots.empty() ? found->roots[0].path : "");
   if (found == nullptr) {
     return python.none();
   }
@@ -170,15 +171,16 @@ Value open_library(Interpreter& python, const Arguments& arguments) {
   const std::optional<std::int64_t> mode = integer_of(arguments[1]);
   python.spend(kStepsForALoad);
   if (!name || name->size() >= PATH_MAX) {
-    python.give_up(gaps::Reason::computed_library);
+    python.give_up_on(arguments[0], gaps::Reason::computed_library);
     return nullptr;
   }
   // An unknown mode is taken to be the kindest. ctypes always adds RTLD_NOW, and cffi unless told otherwise.
   std::int64_t flags = mode.value_or(RTLD_LAZY | RTLD_GLOBAL);
   flags |= Way == Load::Way::ctypes || (flags & RTLD_LAZY) == 0 ? RTLD_NOW : 0;
-  const Answer answer = python.host().open({Way, *name, flags, python.has_handlers()}, python.site());
+  const Answer answer =
+      python.host().open({Way, *name, flags, python.flow().has_handlers()}, python.flow().site());
   if (answer.failure && (flags & RTLD_NOLOAD) == 0) {
-    python.remember_failure(*answer.failure, false);
+    python.blame().remember_failure(*answer.failure, false);
   }
   if (python.raise_for(
           answer, "OSError",
@@ -186,7 +188,7 @@ Value open_library(Interpreter& python, const Arguments& arguments) {
     return nullptr;
   }
   if (!name->empty()) {
-    python.note_opened_library(answer.handle);
+    python.blame().note_opened_library(answer.handle);
   }
   return python.integer(std::int64_t{answer.handle} + 1);
 }
@@ -198,7 +200,7 @@ Value find_symbol(Interpreter& python, const Arguments& arguments) {
   }
   python.spend(kStepsForAFile);
   const Answer answer = python.host().find_symbol(static_cast<Handle>(*handle - 1),
-                                                  std::string(*text_of(arguments[1])), python.site());
+                                                  std::string(*text_of(arguments[1])), python.flow().site());
   if (!answer.failure) {
     note_name(python, *text_of(arguments[1]));
   }
@@ -211,25 +213,25 @@ Value find_symbol(Interpreter& python, const Arguments& arguments) {
 Value find_library(Interpreter& python, const std::string& name, const Arguments& arguments) {
   python.spend(kStepsForALoad);
   const Answer answer =
-      python.host().find_library(name, std::string(text_of(arguments[1]).value_or("")), python.site());
+      python.host().find_library(name, std::string(text_of(arguments[1]).value_or("")), python.flow().site());
   if (answer.failure) {
-    python.remember_failure(*answer.failure, false);
+    python.blame().remember_failure(*answer.failure, false);
   }
   return text_or_none(python, answer.text);
 }
 
 Value import_module(Interpreter& python, const std::string& name, const Arguments& /*arguments*/) {
-  return python.import_module(name);
+  return python.importer().import_module(name);
 }
 
 Value import_if_there(Interpreter& python, const std::string& name, const Arguments& /*arguments*/) {
-  return python.try_import(name).value_or(nullptr);
+  return python.importer().try_import(name).value_or(nullptr);
 }
 
 template <auto Import>
 Value import_by_name(Interpreter& python, const Arguments& arguments) {
   if (arguments[0] != python.none() && !python.path_of(arguments[0])) {
-    python.give_up(gaps::Reason::computed_import);
+    python.give_up_on(arguments[0], gaps::Reason::computed_import);
   }
   return on_path<Import>(python, arguments);
 }
@@ -237,27 +239,32 @@ Value import_by_name(Interpreter& python, const Arguments& arguments) {
 /// Its file and its folders. The search is along the second argument, or as an import's if that is None.
 Value find_module(Interpreter& python, const std::string& name, const Arguments& arguments) {
   const std::string leaf = name.substr(name.rfind('.') + 1);
-  const std::optional<FoundModule> found = arguments[1] == python.none()
-                                               ? python.find_module(name, nullptr)
-                                               : python.modules().find(python.folders_in(arguments[1]), leaf);
+  const std::optional<FoundModule> found =
+      arguments[1] == python.none() ? python.importer().find_module(name, nullptr)
+                                    : python.modules().find(python.importer().folders_in(arguments[1]), leaf);
   if (!found) {
-    return python.may_have_missed(name) ? nullptr : python.none();
+    return python.importer().may_have_missed(name) ? nullptr : python.none();
   }
   return python.sequence(Kind::tuple, {text_or_none(python, found->file), python.texts(found->folders)});
 }
 
+Value refuse_caller(Interpreter& python, const Arguments& arguments) {
+  python.links().refuse_caller(text_of(arguments[0]).value_or(""), arguments[1]);
+  return python.none();
+}
+
 Value new_module(Interpreter& python, const Arguments& arguments) {
   const std::optional<std::string_view> name = text_of(arguments[0]);
-  return name ? python.new_module(std::string(*name), {}) : nullptr;
+  return name ? python.importer().new_module(std::string(*name), {}) : nullptr;
 }
 
 Value run_file(Interpreter& python, const Arguments& arguments) {
   const std::optional<std::string> path = python.path_of(arguments[1]);
   if (!is(arguments[0], Kind::module) || !path) {
-    python.give_up(gaps::Reason::computed_library);
+    python.give_up_on(arguments[1], gaps::Reason::computed_library);
   } else {
     python.spend(kStepsForALoad);
-    python.load_file(
+    python.importer().load_file(
         *as<Namespace>(arguments[0]),
         {path->ends_with(".py") ? FoundModule::Kind::source : FoundModule::Kind::extension, *path});
   }
@@ -275,16 +282,16 @@ Value run_text(Interpreter& python, const Arguments& arguments) {
   const bool is_followed = path || (text.size() <= kMaxSize && contains(text, "import "));
   if (is_followed) {
     python.spend(kStepsForALoad);
-    Namespace* scratch = python.new_module("__exec__", {});
+    Namespace* scratch = python.importer().new_module("__exec__", {});
     scratch->is_open = true;
-    python.run_text(path ? python.modules().source(*path)
-                         : python.modules().source_of_line({python.site().file, std::string(text)}),
-                    globals != nullptr ? *globals->space : *scratch,
-                    locals != nullptr ? *locals->space : *scratch);
+    python.importer().run_text(
+        path ? python.modules().source(*path)
+             : python.modules().source_of_line({python.flow().site().file, std::string(text)}),
+        globals != nullptr ? *globals->space : *scratch, locals != nullptr ? *locals->space : *scratch);
   }
   if (!is_followed || globals == nullptr || locals == nullptr) {
-    Interpreter::forget_contents(arguments[2]);
-    Interpreter::forget_contents(arguments[3]);
+    forget_contents(arguments[2]);
+    forget_contents(arguments[3]);
   }
   return python.none();
 }
@@ -312,10 +319,11 @@ constexpr auto kTargetNatives = std::to_array<NativeEntry>({
     {"_target.find_symbol", find_symbol},
     {"_target.find_library", on_path<find_library>},
     {"_target.modules",
-     [](Interpreter& python, const Arguments&) { return python.names_of(&python.imported()); }},
+     [](Interpreter& python, const Arguments&) { return python.names_of(&python.importer().imported()); }},
     {"_target.import_module", import_by_name<import_module>},
     {"_target.import_if_there", import_by_name<import_if_there>},
     {"_target.find_module", on_path<find_module>},
+    {"_target.refuse_caller", refuse_caller},
     {"_target.new_module", new_module},
     {"_target.run_file", run_file},
     {"_target.run_text", run_text},

@@ -178,6 +178,14 @@ Value is_number(Interpreter& python, std::string_view text, const Arguments& /*a
   return is_ascii(text) ? python.boolean(!text.empty() && std::ranges::all_of(text, is_digit)) : nullptr;
 }
 
+Value count(Interpreter& python, std::string_view text, const Arguments& arguments) {
+  if (arguments.size() != 2 || !is_separator(text_of(arguments[1]))) {
+    return nullptr;
+  }
+  const std::size_t pieces = cut_at(text, *text_of(arguments[1]), -1, true).size();
+  return pieces > Interpreter::kMaxItems ? nullptr : python.integer(static_cast<std::int64_t>(pieces) - 1);
+}
+
 template <Kind To>
 Value convert(Interpreter& python, std::string_view text, const Arguments& /*arguments*/) {
   return python.text(text, To);
@@ -244,6 +252,7 @@ constexpr auto kTextNatives = std::to_array<NativeEntry>({
     {"str.replace", on_text<replace, 2>},
     {"str.find", on_text<find<true>, 1>},
     {"str.rfind", on_text<find<false>, 1>},
+    {"str.count", on_text<count, 1>},
     {"str.translate", on_text<translate>},
     {"str.isdigit", on_text<is_number>},
     {"str.encode", on_text<convert<Kind::bytes>>},

@@ -62,6 +62,45 @@ std::optional<Value> Arguments::given(std::size_t index, std::string_view name) 
                                      : std::nullopt;
 }
 
+Unknown* reason_of(Value value) {
+  const Text* text = as<Text>(value);
+  return text != nullptr ? text->reason : value.reason();
+}
+
+std::string file_of(const Namespace& module) {
+  const Value* file = module.names.find("__file__");
+  return std::string(text_of(file != nullptr ? *file : nullptr).value_or(""));
+}
+
+const Source* source_of(const Namespace& module) {
+  return module.unit != nullptr ? module.unit->source : nullptr;
+}
+
+std::optional<gaps::Origin> origin_of(const Unknown* reason) {
+  if (reason == nullptr || reason->source == nullptr) {
+    return std::nullopt;
+  }
+  return gaps::Origin{reason->cause, reason->source->path, reason->line};
+}
+
+void forget_contents(Value value) {
+  if (Sequence* sequence = as<Sequence>(value); sequence != nullptr && sequence->kind != Kind::tuple) {
+    sequence->doubt_from(sequence->items.size());
+  } else if (Dict* dict = as<Dict>(value)) {
+    dict->is_exact = false;
+  } else if (const NamesView* view = as<NamesView>(value)) {
+    view->space->is_open = true;
+  } else if (Namespace* instance = is(value, Kind::instance) ? as<Namespace>(value) : nullptr) {
+    // What a model stands for keeps its meaning, as a library that ctypes has opened does.
+    instance->is_open = instance->is_open || (instance->outer != nullptr &&
+                                              instance->outer->unit->origin == Unit::Origin::package);
+  }
+}
+
+const Sequence* options_of(Value value) {
+  return is(value, Kind::string) ? as<Text>(value)->options : nullptr;
+}
+
 bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
 }

@@ -36,18 +36,47 @@ enum class Kind : std::uint8_t {
   native,
   /// True and not None, which is all that is known of it.
   something,
+  unknown,
 };
 
 /// A count of the events of an evaluation, by which their order is told.
-using Moment = std::uint64_t;
+using Moment = std::uint32_t;
 
 struct Object {
   Kind kind;
   Moment born = 0;
 };
 
-/// Null is a value that is not known.
-using Value = Object*;
+/// Why a value is not known.
+struct Unknown : Object {
+  gaps::Cause cause = gaps::Cause::computed;
+  /// Where it arose. Null in the code of a model that no package has called.
+  const Source* source = nullptr;
+  std::uint32_t line = 0;
+};
+
+/// Refers to an object. A value that is not known equals null, and may keep its reason.
+class Value {
+ public:
+  Value() = default;
+  // NOLINTNEXTLINE(google-explicit-constructor): it stands in for a pointer.
+  Value(Object* object) : object_(object) {}
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  Value(std::nullptr_t) {}
+
+  Object* get() const { return reason() != nullptr ? nullptr : object_; }
+  Object* operator->() const { return object_; }
+  explicit operator bool() const { return get() != nullptr; }
+  Unknown* reason() const {
+    return object_ != nullptr && object_->kind == Kind::unknown ? static_cast<Unknown*>(object_) : nullptr;
+  }
+
+  friend bool operator==(Value first, Value second) { return first.get() == second.get(); }
+
+ private:
+  Object* object_ = nullptr;
+};
+
 using Values = std::vector<Value>;
 /// Nothing if it is not known.
 using Truth = std::optional<bool>;
@@ -68,6 +97,8 @@ struct Text : Object {
   const Text* shown = nullptr;
   /// Of a partial text that is known to be one of a few: those.
   const Sequence* options = nullptr;
+  /// Why it is partial; null if that is not known.
+  Unknown* reason = nullptr;
 };
 
 struct Sequence : Object {
@@ -85,6 +116,8 @@ struct Dict : Object {
   std::pmr::vector<std::pair<Value, Value>> entries;
   /// Otherwise it may have other keys too.
   bool is_exact = true;
+  /// For a large dict, the number of each entry whose key is a string. Otherwise null.
+  std::pmr::unordered_map<std::string_view, std::size_t>* index = nullptr;
 };
 
 /// Names in the order of their first binding.
@@ -105,6 +138,10 @@ class Bindings {
   }
   /// `name` must last as long as the arena. Nothing unbinds it.
   void set(std::string_view name, std::optional<Value> value);
+  void clear() {
+    entries_.clear();
+    index_.clear();
+  }
   const std::pmr::vector<Entry>& entries() const { return entries_; }
 
  private:
@@ -138,7 +175,7 @@ struct Namespace : Object {
   Bindings names;
   /// It may have names that are not known.
   bool is_open = false;
-  /// Of a module or a class.
+  /// Of a module, an object that stands in for one, or a class.
   std::string_view name;
   /// For locals and a class, where the code stands; for an instance, its class.
   Namespace* outer = nullptr;
@@ -147,6 +184,8 @@ struct Namespace : Object {
   const Node* body = nullptr;
   /// Of a class, and of a module that has source.
   const Unit* unit = nullptr;
+  /// Of locals: a function, a class or a dict refers to them, so they outlast their call.
+  bool is_captured = false;
   bool has_run_body = false;
   bool is_dataclass = false;
   /// Of a class: a package's metaclass or __init_subclass__, which are not followed, may have replaced its
@@ -178,6 +217,8 @@ struct Function : Object {
   Use use = Use::plain;
   /// It has a decorator that was not followed, and that may catch what it raises.
   bool is_wrapped = false;
+  /// It has a decorator whose result is not known, and so may take other arguments than it says.
+  bool is_decorated = false;
   /// Null until one is set.
   Namespace* attributes = nullptr;
   /// Under functools.cache: what it has returned, by its arguments. Otherwise null.
@@ -195,6 +236,8 @@ struct Arguments {
   std::vector<std::pair<std::string_view, Value>> keywords;
   /// There may be more, from a * or ** of something unknown.
   bool is_open = false;
+  /// Code that is not followed may come between the call and the function.
+  bool may_be_changed = false;
 
   std::size_t size() const { return positional.size(); }
   /// Unknown past the end.
@@ -214,15 +257,36 @@ struct Native : Object {
 
 template <typename T>
 T* as(Value value) {
-  return value != nullptr && T::has(value->kind) ? static_cast<T*>(value) : nullptr;
+  return value != nullptr && T::has(value->kind) ? static_cast<T*>(value.get()) : nullptr;
 }
 
 inline bool is(Value value, Kind kind) { return value != nullptr && value->kind == kind; }
+
+/// A module, or an object of a class that derives from the type of modules. Otherwise null.
+inline Namespace* as_module(Value value) {
+  Namespace* space = as<Namespace>(value);
+  const bool is_module = space != nullptr && (space->kind == Kind::module ||
+                                              (space->kind == Kind::instance && !space->name.empty()));
+  return is_module ? space : nullptr;
+}
 
 /// These give nothing for a value of another kind, or one that is not fully known.
 std::optional<std::string_view> text_of(Value value);
 std::optional<std::int64_t> integer_of(Value value);
 const Sequence* exact_sequence(Value value);
+
+/// Of an unknown value or a partial text; null for any other, and where the reason is not known.
+Unknown* reason_of(Value value);
+/// Of a string that is one of a few, those; otherwise null.
+const Sequence* options_of(Value value);
+std::optional<gaps::Origin> origin_of(const Unknown* reason);
+
+/// Empty, and null, where a module has none.
+std::string file_of(const Namespace& module);
+const Source* source_of(const Namespace& module);
+
+/// For a container that code which is not followed may have changed.
+void forget_contents(Value value);
 
 bool is_ascii(std::string_view text);
 /// Whether every module has such an attribute, from its type or from the import system.

@@ -132,13 +132,23 @@ class UserWarning(Warning): ...
 
 
 class _Internal:
-    """The type of modules and functions."""
+    """The type of functions."""
+
+
+class _Module:
+    """types.ModuleType. An object of a class that derives from it may stand in for a module."""
+
+    def __new__(cls, name: Any = None, *args: Any, **options: Any) -> Any:
+        return _target.new_module(name) if cls is _Module else object.__new__(cls)
+
+    def __init__(self, name: str, doc: Any = None) -> None:
+        self.__name__ = name
 
 
 EnvironmentError = IOError = OSError
 # The rest of its names. What they do is not followed.
 _OTHERS = (
-    "abs aiter anext ascii bin breakpoint bytearray complex delattr dir divmod eval float "
+    "abs aiter anext ascii bin breakpoint bytearray complex delattr divmod eval float "
     "copyright credits license "
     "format hash help hex id input max memoryview min oct pow round slice sum Ellipsis NotImplemented "
     "BlockingIOError BrokenPipeError BytesWarning ChildProcessError ConnectionAbortedError "

@@ -9,6 +9,8 @@ RTLD_GLOBAL = 0x100
 
 
 class CDLL:
+    _FuncPtr = _func_flags_ = _func_restype_ = _target.unknown()
+
     def __init__(
         self, name: Any, mode: int = DEFAULT_MODE, handle: Any = None, *args: Any, **options: Any
     ) -> None:
@@ -28,7 +30,12 @@ class LibraryLoader:
     def LoadLibrary(self, name: Any) -> Any:
         return self._dlltype(name)
 
-    __getitem__ = __getattr__ = LoadLibrary
+    __getitem__ = LoadLibrary
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self._dlltype(name)
 
 
 PyDLL = CDLL

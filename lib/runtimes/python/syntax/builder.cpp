@@ -4,14 +4,6 @@
 #include <new>
 
 namespace elfcheck::python::syntax {
-namespace {
-
-/// A loop can build a chain such as a.b.c without recursing, so the parser's own depth is no bound.
-struct MeasuredNode : Node {
-  std::size_t height;
-};
-
-}  // namespace
 
 Builder::Builder(std::pmr::monotonic_buffer_resource& arena) : arena_(arena) { pending_.reserve(64); }
 
@@ -33,20 +25,20 @@ std::string_view Builder::keep(std::string_view text) {
 }
 
 const Node* Builder::make_from(const Label& label, std::span<const Node* const> children) {
-  void* const room = arena_.allocate(sizeof(MeasuredNode) + children.size_bytes(), alignof(MeasuredNode));
-  auto* const copies = reinterpret_cast<const Node**>(static_cast<MeasuredNode*>(room) + 1);
+  void* const room = arena_.allocate(sizeof(Node) + children.size_bytes(), alignof(Node));
+  auto* const copies = reinterpret_cast<const Node**>(static_cast<Node*>(room) + 1);
   std::size_t below = 0;
   for (std::size_t i = 0; i < children.size(); ++i) {
     copies[i] = children[i];
     if (children[i] != nullptr) {
-      below = std::max(below, static_cast<const MeasuredNode*>(children[i])->height);
+      below = std::max<std::size_t>(below, children[i]->height);
     }
   }
   if (below >= Tree::kMaxDepth) {
     throw TooDeep{};
   }
-  return new (room)
-      MeasuredNode{{label.kind, label.variant, label.line, label.text, {copies, children.size()}}, below + 1};
+  return new (room) Node{label.kind, label.variant, static_cast<std::uint16_t>(below + 1),
+                         label.line, label.text,    {copies, children.size()}};
 }
 
 }  // namespace elfcheck::python::syntax

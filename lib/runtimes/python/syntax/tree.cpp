@@ -58,4 +58,13 @@ const Node* Tree::block_of(const Node& body) const {
   return entry->second;
 }
 
+void Tree::visit_block_of(const Node& body, const std::function<void(const Node& block)>& visit) const {
+  std::pmr::monotonic_buffer_resource arena{std::pmr::new_delete_resource()};
+  try {
+    visit(*syntax::Parser(state_->source, arena).parse_body(body));
+  } catch (const syntax::SyntaxError&) {
+    return;
+  }
+}
+
 }  // namespace elfcheck::python

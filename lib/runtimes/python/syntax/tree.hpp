@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -93,6 +94,9 @@ struct Node {
   /// As the kind says. For function, for_, with and clause, 1 if it is async; for try_, 1 with except*; for
   /// the block of a body, 1 if it makes its function a generator.
   std::uint8_t variant = 0;
+  /// Of the tree from here down. A loop can build a chain such as a.b.c, so the parser's own depth is no
+  /// bound.
+  std::uint16_t height = 0;
   /// From 1. That of `def` or `class`, not of a decorator.
   std::uint32_t line = 0;
   std::string_view text;
@@ -122,6 +126,9 @@ class Tree {
 
   /// Parses the body of a function or a class when it is first asked for. Null if it is broken.
   const Node* block_of(const Node& body) const;
+  /// For a look at a block that may never be run. Its nodes last only for the call, which is not made if it
+  /// is broken.
+  void visit_block_of(const Node& body, const std::function<void(const Node& block)>& visit) const;
 
  private:
   struct State;
