@@ -122,5 +122,6 @@ embed(logs translations.inc TableFile formats/logs/translations.txt)
 embed(cuda gpus.inc TableFile runtimes/cuda/gpus.txt)
 file(GLOB hosts CONFIGURE_DEPENDS runtimes/recipes/data/hosts/*.toml)
 embed(recipes built_in_recipes.inc BuiltInFile runtimes/recipes/data/torch.toml runtimes/recipes/data/frameworks.toml
-  runtimes/recipes/data/nvidia.toml runtimes/recipes/data/runtimes.toml runtimes/recipes/data/alternatives.toml ${hosts})
+  runtimes/recipes/data/nvidia.toml runtimes/recipes/data/runtimes.toml runtimes/recipes/data/alternatives.toml
+  runtimes/recipes/data/first_uses.toml ${hosts})
 target_include_directories(elfcheck_part_recipes SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})

@@ -59,7 +59,15 @@
   X(name_not_found, "name-not-found", error, "A module lacks a name that another package imports") \
   X(parameter_not_found, "parameter-not-found", error, "A function lacks a parameter that another package passes") \
   X(version_refused, "version-refused", error, "A package refuses the release of another") \
-  X(numpy_mismatch, "numpy-mismatch", error, "An extension module was built for another NumPy")
+  X(numpy_mismatch, "numpy-mismatch", error, "An extension module was built for another NumPy") \
+  X(captured_symbols, "captured-symbols", warning, "A library's references bind to an unrelated file") \
+  X(broken_pin, "broken-pin", warning, "A library links against a release that its package's pin excludes") \
+  X(unmet_requirements, "unmet-requirements", note, "Installed packages do not meet each other's requirements") \
+  X(other_node, "other-node", error, "An addon was built for another NODE_MODULE_VERSION") \
+  X(gconv_missing, "gconv-missing", warning, "iconv lacks the C library's conversion modules") \
+  X(foreign_plug_in, "foreign-plug-in", warning, "A variable leads a library to a plug-in for another copy of it") \
+  X(gpu_dropped, "gpu-dropped", error, "The driver or a library no longer supports the GPU") \
+  X(first_use, "first-use", error, "A package lacks what it needs at its first use of the GPU")
 // clang-format on
 
 namespace elfcheck::finding_codes {

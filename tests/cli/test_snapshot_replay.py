@@ -87,7 +87,7 @@ def test_it_holds_the_code_of_python_source_without_its_prose(tmp_path, venv):
 
 
 def test_prose_that_looks_like_code_gives_the_same_in_a_replay(tmp_path, venv):
-    """The quotes in the comment make the docstring's import count, where source is only skimmed."""
+    """The quotes in the comment make the docstring's import look like code to a search of the text."""
     (venv.site / "odd").mkdir()
     (venv.site / "odd/__init__.py").write_text('# """\n"""\nimport odd._native\n"""\n')
     (venv.site / "odd/_native.py").write_text('import ctypes\nctypes.CDLL("libasked.so")\n')

@@ -19,6 +19,7 @@ class ArbitraryHost final : public python::Host {
   std::optional<std::string> variable(const std::string& name) override {
     return name.size() % 2 == 0 ? std::optional(name) : std::nullopt;
   }
+  void set_variable(const std::string& /*name*/, const std::string& /*value*/) override {}
   std::string mapped_files() override { return "/lib/libc.so.6\n"; }
   Answer open(const python::Load& load, const Site& /*site*/) override { return answer_for(load.name); }
   Answer find_symbol(python::Handle /*library*/, const std::string& name, const Site& /*site*/) override {

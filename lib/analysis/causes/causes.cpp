@@ -118,6 +118,15 @@ void add_files_and_clues(const Facts& facts, Cause& cause, bool search_symbols) 
     }
   } else if (fault.code == Code::compat_driver || fault.code == Code::empty_driver_file) {
     add_file(facts, cause, fault.code == Code::compat_driver ? Part::in_image : Part::empty, fault.object);
+  } else if (const auto* captured = std::get_if<rules::CapturedSymbols>(&fault.details)) {
+    add_file(facts, cause, Part::needs, fault.object, fault.object_id);
+    if (captured->intended != fault.object_id) {
+      add_file(facts, cause, Part::has, fault.run->path_of(captured->intended), captured->intended);
+    }
+    add_file(facts, cause, Part::captures, fault.provider, fault.provider_id);
+  } else if (fault.code == Code::foreign_plug_in) {
+    add_file(facts, cause, Part::refused, fault.object);
+    add_file(facts, cause, Part::loaded, fault.provider, fault.provider_id);
   } else if (!std::holds_alternative<rules::GpuTrouble>(fault.details)) {
     add_loaded_files(facts, cause);
   }

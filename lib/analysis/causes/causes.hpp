@@ -10,7 +10,19 @@ using rules::Faults;
 using simulate::Run;
 
 struct Involved {
-  enum class Part { needs, lacks, has, refused, loaded, not_loaded, removed, cannot_start, in_image, empty };
+  enum class Part {
+    needs,
+    lacks,
+    has,
+    refused,
+    loaded,
+    not_loaded,
+    removed,
+    cannot_start,
+    in_image,
+    empty,
+    captures
+  };
   Part part;
   std::string path;
   std::string release;

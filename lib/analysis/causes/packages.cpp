@@ -142,6 +142,10 @@ void blame_packages(const Facts& facts, Cause& cause) {
     blame_link_error(facts, cause);
     return;
   }
+  if (const auto* pin = std::get_if<Unmet>(&fault.details)) {
+    cause.unmet = {*pin};
+    return;
+  }
   const bool is_mismatch = fault.code == Code::undefined_symbol || fault.code == Code::version_not_found ||
                            fault.code == Code::release_mismatch || fault.code == Code::mixed_releases ||
                            fault.code == Code::wrong_cuda_major;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cuda/container_runtime.hpp"
+#include "cuda/static_runtime.hpp"
 #include "elf/sections.hpp"
 #include "facts/symbols.hpp"
 #include "fs/path.hpp"
@@ -290,4 +291,22 @@ const std::optional<std::vector<elfcheck::elf::Kernels>>& elfcheck::Facts::kerne
   };
   return learnt->kernels.get(file(path),
                              [&] { return if_recorded(read, std::optional<std::vector<elf::Kernels>>()); });
+}
+
+std::optional<std::string> elfcheck::Facts::summary(const std::string& path,
+                                                    const fs::Summariser& summariser) const {
+  const auto read = [&] {
+    const auto opened = view().open(path);
+    return opened ? fs::summary_of(**opened, summariser) : std::nullopt;
+  };
+  return if_known(read, std::optional<std::string>());
+}
+
+const std::optional<std::string>& elfcheck::Facts::static_runtime(const std::string& path) const {
+  const elf::Object* object = file(path);
+  return learnt->static_runtimes.get(object, [&]() -> std::optional<std::string> {
+    return object != nullptr && cuda::may_hold_runtime(*object)
+               ? summary(path, cuda::static_runtime_summariser())
+               : "";
+  });
 }

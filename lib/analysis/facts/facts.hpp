@@ -10,6 +10,7 @@
 #include "cuda/release_reader.hpp"
 #include "facts/catalog.hpp"
 #include "facts/contents.hpp"
+#include "facts/overlap.hpp"
 #include "loader/ldconfig.hpp"
 #include "machine_code/dlopen_calls.hpp"
 
@@ -52,6 +53,9 @@ struct Facts {
     fs::Memo<const elf::Object*, std::optional<std::vector<machine_code::DlopenCall>>> calls;
     fs::Memo<const elf::Object*, std::string> private_symbols;
     fs::Memo<const elf::Object*, std::optional<std::vector<elf::Kernels>>> kernels;
+    fs::Memo<const elf::Object*, std::optional<std::string>> static_runtimes;
+    fs::Memo<const elf::Object*, facts::HashedReferences> references;
+    fs::Memo<facts::FilePair, std::vector<std::uint32_t>, facts::FilePairHash> overlaps;
     /// For a folder, the paths of its entries that are not named as libraries are.
     fs::Memo<std::string, std::vector<std::string>> possible_programs;
     /// For a folder, the paths of its executable scripts.
@@ -65,6 +69,11 @@ struct Facts {
   const std::optional<std::vector<machine_code::DlopenCall>>& dlopen_calls(const std::string& path) const;
   /// The GPU code of the readable file at `path`; nothing if that cannot be told.
   const std::optional<std::vector<elf::Kernels>>& kernels(const std::string& path) const;
+  /// The release of the CUDA runtime that is linked into the readable file. Empty if it has none, and nothing
+  /// if that cannot be told.
+  const std::optional<std::string>& static_runtime(const std::string& path) const;
+  /// Nothing if there is none, or an old snapshot lacks it.
+  std::optional<std::string> summary(const std::string& path, const fs::Summariser& summariser) const;
   bool must_use_gpu() const { return !options.gpus.empty(); }
 
   const fs::View& view() const { return system->view(); }

@@ -73,6 +73,10 @@ class Proposer::ForFault {
       drop_entries();
     } else if (fault_.code == Code::broken_link) {
       restore_links();
+    } else if (fault_.code == Code::captured_symbols) {
+      swap_pair();
+      reorder_imports();
+      drop_entries();
     } else if (fault_.run != nullptr) {
       swap_pair();
       restore_links();
@@ -271,7 +275,8 @@ class Proposer::ForFault {
   }
 
   void swap_pair() {
-    if (fault_.shown_as == Code::import_order) {
+    if (fault_.shown_as == Code::import_order ||
+        (fault_.code == Code::captured_symbols && fault_.run->plan.kind == rules::Plan::Kind::import_pair)) {
       move_import(1, 0);
     }
   }

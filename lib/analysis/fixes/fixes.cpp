@@ -60,9 +60,11 @@ class Search {
 
  private:
   std::vector<Attempt> proposals_for(const rules::Fault& fault) {
-    // Only another build of the package mends these.
+    // No other choice among the files at hand mends these.
     if (std::holds_alternative<rules::GpuTrouble>(fault.details) ||
-        std::holds_alternative<rules::CpuFallback>(fault.details)) {
+        has(std::vector{Code::cpu_fallback, Code::gpu_dropped, Code::broken_pin, Code::other_node,
+                        Code::gconv_missing, Code::foreign_plug_in},
+            fault.code)) {
       return {};
     }
     return if_recorded([&] { return proposer_.propose(fault); }, std::vector<Attempt>());

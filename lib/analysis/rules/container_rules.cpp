@@ -9,12 +9,12 @@ namespace {
 void check_requirements(const Facts& facts, const Release& driver, Faults& faults) {
   for (const cuda::UnmetRequirement& unmet :
        cuda::unmet_requirements(facts.subject.variables, driver, facts.recipes->driver)) {
-    faults.push_back(
-        {.code = Code::driver_requirement,
-         .evidence = {.reach = unmet.open_alternatives.empty() ? Reach::certain : Reach::conditional},
-         .scenario = kContainerStart,
-         .object = unmet.variable,
-         .details = unmet});
+    faults.push_back({.code = Code::driver_requirement,
+                      // Only the runtime's legacy mode checks it, and that is no longer the default.
+                      .evidence = {.reach = Reach::conditional},
+                      .scenario = kContainerStart,
+                      .object = unmet.variable,
+                      .details = unmet});
   }
 }
 
@@ -39,13 +39,17 @@ void check_compat_driver(const Facts& facts, const Release& driver, Faults& faul
                                                facts.subject.variables.contains(cuda::kApptainerVariable));
   if (compat && compat->release.first(driver.size()) != driver &&
       (compat->release >= driver || !compat->forced_by.empty())) {
-    faults.push_back(
-        {.code = Code::compat_driver,
-         .evidence = {compat->supports(driver) || compat->forced_by.empty() ? Effect::none
-                                                                            : Effect::may_misbehave},
-         .scenario = kContainerStart,
-         .object = compat->path,
-         .details = *compat});
+    Effect effect =
+        compat->supports(driver) || compat->forced_by.empty() ? Effect::none : Effect::may_misbehave;
+    if (compat->supports(driver) && compat->release[0] > driver[0] &&
+        std::ranges::any_of(facts.gpus, &cuda::Gpu::is_geforce)) {
+      effect = Effect::stops;
+    }
+    faults.push_back({.code = Code::compat_driver,
+                      .evidence = {effect},
+                      .scenario = kContainerStart,
+                      .object = compat->path,
+                      .details = *compat});
   }
 }
 

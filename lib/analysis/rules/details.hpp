@@ -41,6 +41,8 @@ struct Unlinked {
 struct DriverTooOld {
   cuda::KnownRelease driver;
   Release needed;
+  /// The runtime is linked into the fault's object.
+  bool is_static = false;
 };
 
 struct ReleaseMismatch {
@@ -102,6 +104,64 @@ struct CpuFallback {
   const recipes::Framework* framework;
   /// The distribution whose files have replaced its own, if one has.
   const installed::Distribution* overwritten_by = nullptr;
+  /// It is built for the GPUs of another maker.
+  bool is_for_other_maker = false;
+};
+
+/// The references of the fault's object bind to its provider.
+struct CapturedSymbols {
+  enum class Way { global_scope, local_scope, unique_objects };
+  Way way = Way::global_scope;
+  /// The object itself, or the dependency that has them.
+  loader::ObjectId intended = loader::kNoObject;
+  std::vector<std::string> symbols;
+};
+
+struct UnmetRequirements {
+  std::vector<facts::Unmet> all;
+};
+
+/// The two values of NODE_MODULE_VERSION.
+struct OtherNode {
+  std::string addon;
+  std::string node;
+};
+
+struct GconvMissing {
+  /// A family of character sets that the object names; empty if it names none.
+  std::string charset;
+};
+
+struct ForeignPlugIn {
+  const recipes::Host* host;
+  std::string folder;
+};
+
+/// A driver or a component that is too new for some GPUs.
+struct GpuDropped {
+  std::vector<cuda::Gpu> gpus;
+  /// As "driver 590.44.01" or "cuDNN 9.13.0", and the last that serves.
+  std::string label;
+  std::string remedy;
+};
+
+struct UnmetTool {
+  const recipes::Tool* tool;
+  /// These are the recipe's, with their fields filled in.
+  std::string what;
+  std::string message;
+  std::string debian;
+  /// What is there in its place; empty if nothing is.
+  std::string found;
+  /// Where it was sought.
+  std::vector<std::string> places;
+};
+
+struct FirstUseUnmet {
+  const recipes::FirstUse* use;
+  std::vector<UnmetTool> tools;
+  /// The distribution that is known to get this far; null if none is.
+  const installed::Distribution* user = nullptr;
 };
 
 /// For not-analysed.
@@ -116,6 +176,8 @@ using Details =
                  WrongCudaMajor, UnreadableLibrary, BrokenLinks, IncompatibleCopies, OtherPython,
                  facts::PathConflict, FilesMissing, EmptyDriverFiles, facts::Unusable, facts::DeadScripts,
                  installed::Defect, elf::DlopenNote, loader::ConfiguredDirectory, container::StartFailure,
-                 cuda::UnmetRequirement, cuda::CompatDriver, GpuTrouble, CpuFallback, CutShort, Unlinked>;
+                 cuda::UnmetRequirement, cuda::CompatDriver, GpuTrouble, CpuFallback, CutShort, Unlinked,
+                 CapturedSymbols, facts::Unmet, UnmetRequirements, OtherNode, GconvMissing, ForeignPlugIn,
+                 GpuDropped, FirstUseUnmet>;
 
 }  // namespace elfcheck::rules

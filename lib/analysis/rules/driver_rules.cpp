@@ -1,6 +1,7 @@
 // The NVIDIA driver against the CUDA runtime that a process loads.
 
 #include "cuda/names.hpp"
+#include "cuda/static_runtime.hpp"
 #include "rules/fault.hpp"
 
 namespace elfcheck::rules {
@@ -11,7 +12,7 @@ using loader::ObjectId;
 
 void check_stub(const Facts& facts, const Run& run, Faults& faults) {
   const ObjectId driver = run.find_loaded(facts.recipes->driver.library);
-  if (driver == kNoObject || driver < run.first_own || run.object(driver).loaded_by == loader::kProgram ||
+  if (driver == kNoObject || driver < run.first_own || run.object(driver).file == facts.file(run.plan.path) ||
       !facts.releases->is_stub_driver(run.view(), run.path_of(driver))) {
     return;
   }
@@ -69,6 +70,17 @@ Release runtime_release(const Facts& facts, const Run& run, ObjectId runtime) {
   return runtime == kNoObject ? Release() : release_in_file_name(run.name_of(runtime)).first(2);
 }
 
+/// A driver given as a branch alone, such as 525, stands for any release of it.
+bool is_below(const Release& driver, const Release& least) {
+  return least && driver < least.first(driver.size());
+}
+
+/// For one of NVIDIA's libraries whose code was not kept.
+Release cuda_by_name(const Facts& facts, const std::string& soname) {
+  const recipes::ComponentRule* rule = facts.recipes->component_of(soname);
+  return rule != nullptr && rule->named_after_cuda ? release_in_file_name(soname).first(1) : Release();
+}
+
 void check_driver_version(const Facts& facts, const Run& run, Faults& faults) {
   const ObjectId runtime = run.find_loaded(cuda::kRuntimeLibrary);
   const Release cuda = runtime_release(facts, run, runtime);
@@ -80,17 +92,13 @@ void check_driver_version(const Facts& facts, const Run& run, Faults& faults) {
   if (!driver) {
     return;
   }
-  // A driver given as a branch alone, such as 525, stands for any release of it.
-  const auto is_below = [&](const Release& least) {
-    return least && driver.release < least.first(driver.release.size());
-  };
   const Release floor = rules.floor_for(cuda);
   const auto matching = rules.released_with.find(cuda);
   Fault fault{.code = Code::driver_too_old,
               .version = cuda.text(),
               .object_id = runtime,
               .details = DriverTooOld{driver, floor}};
-  if (is_below(floor)) {
+  if (is_below(driver.release, floor)) {
     // Copied folders may be meant for a machine with another driver.
     fault.evidence.reach =
         run.uses_gpu || !facts.options.driver.empty() ? Reach::certain : Reach::conditional;
@@ -138,6 +146,41 @@ void add_driver_faults(const Facts& facts, const Run& run, Faults& faults) {
   check_stub(facts, run, faults);
   check_own_driver(facts, run, faults);
   check_driver_version(facts, run, faults);
+}
+
+/// nvcc links the runtime statically by default, and NVIDIA's libraries each have their own.
+void add_static_runtime_faults(Judged& judged) {
+  const Run& run = *judged.run;
+  const Facts& facts = *run.facts;
+  std::optional<cuda::KnownRelease> driver;
+  for (const ObjectId id : run.live_objects()) {
+    if (id < run.first_own || !cuda::may_hold_runtime(*run.object(id).file) ||
+        glob_matches(cuda::kRuntimeLibrary, run.name_of(id))) {
+      continue;
+    }
+    if (driver = driver ? driver : driver_of(facts, run); !*driver) {
+      return;
+    }
+    const std::optional<std::string>& linked = facts.static_runtime(run.object(id).path);
+    const Release cuda = linked ? Release(*linked) : cuda_by_name(facts, run.name_of(id));
+    const bool is_component = facts.recipes->component_of(run.name_of(id)) != nullptr;
+    if (!linked && !is_component) {
+      judged.gaps.push_back({gaps::Reason::unread_cuda_runtime, run.path_of(id)});
+    }
+    if (const Release floor = cuda ? facts.recipes->driver.floor_for(cuda) : Release();
+        is_below(driver->release, floor)) {
+      // The CUDA code of any other library may never be called.
+      const bool is_used = is_component ? run.uses_gpu || run.plan.python == nullptr
+                                        : run.object(id).file == facts.file(run.plan.path);
+      const bool is_certain = is_used && (run.uses_gpu || !facts.options.driver.empty());
+      judged.faults.push_back(
+          in_run(run, {.code = Code::driver_too_old,
+                       .evidence = {.reach = is_certain ? Reach::certain : Reach::conditional},
+                       .version = cuda.text(),
+                       .object_id = id,
+                       .details = DriverTooOld{*driver, floor, true}}));
+    }
+  }
 }
 
 }  // namespace elfcheck::rules

@@ -8,7 +8,8 @@ namespace {
 /// Each package of a pair loads on its own, so a failure is one of order, and the rest is reported already.
 void keep_what_order_causes(Faults& faults) {
   std::erase_if(faults, [](const Fault& fault) {
-    return fault.severity() != Severity::error && fault.code != Code::duplicate_runtime;
+    return fault.severity() != Severity::error && fault.code != Code::duplicate_runtime &&
+           fault.code != Code::captured_symbols && fault.code != Code::foreign_plug_in;
   });
   for (Fault& fault : faults) {
     if (fault.severity() == Severity::error) {
@@ -35,6 +36,16 @@ std::string Fault::key_for(const std::string& path) const {
   if (const auto* cut = std::get_if<CutShort>(&details)) {
     return join({std::string(gaps::name_of(cut->gap.reason)), path, cut->is_asked_for ? "asked" : ""},
                 std::string_view("\0", 1));
+  }
+  // Any number of files may have the runtime of one CUDA, and any number may call iconv.
+  if (code == Code::driver_too_old && std::holds_alternative<DriverTooOld>(details)) {
+    return "driver-too-old " + Release(version).first(1).text();
+  }
+  if (code == Code::gconv_missing) {
+    return "gconv-missing " + provider;
+  }
+  if (const auto* unmet = std::get_if<facts::Unmet>(&details)) {
+    return "broken-pin " + unmet->wanted_by.distribution->metadata_path + " " + unmet->requirement.name;
   }
   // One header is wrong about all the parts in a folder.
   const std::string culprit(code == Code::outside_library   ? std::string_view()
@@ -75,10 +86,15 @@ Judged judge(std::shared_ptr<const Run> shared) {
   if (run.plan.then_possible_calls || run.plan.is_unaided) {
     return judged;
   }
-  for (RunRule* rule : {add_version_faults, add_driver_faults, add_declared_faults, add_copy_faults}) {
+  for (RunRule* rule : {add_version_faults, add_driver_faults, add_declared_faults, add_copy_faults,
+                        add_pin_faults, add_capture_faults, add_host_faults}) {
     if (!run.stopped) {
       rule(*run.facts, run, judged.faults);
     }
+  }
+  if (!run.stopped) {
+    add_static_runtime_faults(judged);
+    add_node_faults(judged);
   }
   add_link_faults(*run.facts, run, judged.faults);
   add_install_faults(*run.facts, run, judged.faults);

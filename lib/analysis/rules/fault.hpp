@@ -64,6 +64,8 @@ Fault in_run(const Run& run, Fault fault, bool on_use = false);
 struct Judged {
   std::shared_ptr<const Run> run;
   Faults faults;
+  /// Where a rule could not tell.
+  std::vector<gaps::Gap> gaps;
 };
 
 /// The rules are cheap, as they run again for each fix that is tried.
@@ -74,7 +76,11 @@ Faults faults_at_rest(const Facts& facts);
 /// Each family has a file. A rule may look at the faults of those before it, so as not to repeat them.
 using RunRule = void(const Facts& facts, const Run& run, Faults& faults);
 RunRule add_load_faults, add_version_faults, add_driver_faults, add_declared_faults, add_copy_faults,
-    add_install_faults, add_cut_short_faults, add_link_faults;
+    add_install_faults, add_cut_short_faults, add_link_faults, add_capture_faults, add_pin_faults,
+    add_host_faults;
+/// These may be unable to tell, and then add a gap.
+void add_static_runtime_faults(Judged& judged);
+void add_node_faults(Judged& judged);
 using TargetRule = void(const Facts& facts, Faults& faults);
 TargetRule add_broken_links, add_incompatible_copies, add_metadata_faults, add_container_faults,
     add_cut_short_targets;
@@ -82,7 +88,10 @@ TargetRule add_broken_links, add_incompatible_copies, add_metadata_faults, add_c
 /// What --gpu asks. It takes all runs at once, as each loads other files of a package.
 void add_gpu_faults(const Facts& facts, const std::vector<Judged>& runs, Faults& faults);
 
-/// The same for one run, as the trial of a fix needs it.
+/// What the recipes say a first use of the GPU needs.
+void add_first_use_faults(const Facts& facts, const std::vector<Judged>& runs, Faults& faults);
+
+/// The same as add_gpu_faults for one run, as the trial of a fix needs it.
 void add_gpu_faults(Judged& judged);
 
 /// A gap, and the scenario that has it. That is empty for a gap of the whole target.

@@ -21,7 +21,7 @@ Fit fit_alone(const GpuFile& file, const cuda::Gpu& gpu) {
   std::size_t compiled = 0;
   for (const elf::Kernels& kernels : file.kernels) {
     most = std::max(most, kernels.count);
-    (kernels.is_ptx ? compiled : native) += gpu.runs(kernels) ? kernels.count : 0;
+    (kernels.is_ptx ? compiled : native) += gpu.runs(kernels, file.built_with) ? kernels.count : 0;
   }
   const auto is_enough = [&](std::size_t count) {
     return count != 0 && (file.framework == nullptr || count * kLeastShare >= most);
@@ -60,7 +60,7 @@ const recipes::Framework* framework_of(const Run& run, loader::ObjectId id) {
 std::vector<GpuFile> loaded_files(const std::vector<Judged>& runs) {
   std::vector<GpuFile> files;
   std::map<const elf::Object*, std::size_t> positions;
-  for (const auto& [run, faults] : runs) {
+  for (const auto& [run, faults, gaps_of_rules] : runs) {
     for (const loader::ObjectId id : run->process && !run->plan.then_possible_calls
                                          ? run->live_objects()
                                          : std::vector<loader::ObjectId>()) {
@@ -106,6 +106,10 @@ GpuFiles find_gpu_files(const Facts& facts, const std::vector<Judged>& runs) {
       found.stubs.push_back(file.path);
     } else if (!kernels->empty()) {
       file.kernels = *kernels;
+      if (std::ranges::any_of(facts.gpus, &cuda::Gpu::is_integrated)) {
+        file.built_with = file.framework != nullptr ? file.framework->cuda()
+                                                    : Release(facts.static_runtime(file.path).value_or(""));
+      }
       const std::size_t position =
           positions.try_emplace(package_of(facts, file.path), positions.size()).first->second;
       found.packages.resize(positions.size());

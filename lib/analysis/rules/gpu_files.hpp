@@ -15,6 +15,8 @@ struct GpuFile {
   /// Set for a framework's main GPU library.
   const recipes::Framework* framework = nullptr;
   std::vector<elf::Kernels> kernels;
+  /// The CUDA that it was built with, where that is known and matters.
+  Release built_with;
 
   /// Any use of the GPU needs it.
   bool is_main() const {

@@ -1,4 +1,5 @@
 // Whether the target uses a GPU, and has code for those that --gpu names.
+#include <fmt/core.h>
 #include <algorithm>
 #include <map>
 
@@ -36,6 +37,65 @@ Release oldest_ptx(const GpuFile& file, const cuda::Gpu& gpu) {
   return oldest;
 }
 
+/// The first release of the file's component that does not support the GPU, if the file is of that or a later
+/// one.
+Release dropped_in(const Facts& facts, const GpuFile& file, const cuda::Gpu& gpu) {
+  const recipes::ComponentRule* rule = facts.recipes->component_of(fs::name_of(file.path));
+  if (rule == nullptr) {
+    return {};
+  }
+  for (const auto& [since, least] : rule->least_gpu) {
+    if (gpu.capability() < least && facts.releases->of(facts.view(), file.path).release >= since) {
+      return since;
+    }
+  }
+  return {};
+}
+
+void check_dropped_gpus(const Facts& facts, const GpuPackage& package, Faults& faults) {
+  for (const GpuFile& file : package.files) {
+    GpuDropped dropped{.label = facts.releases->label_of(facts.view(), file.path)};
+    for (const cuda::Gpu& gpu : facts.gpus) {
+      if (const Release since = dropped_in(facts, file, gpu)) {
+        dropped.gpus.push_back(gpu);
+        dropped.remedy = fmt::format("a {} before {}, or a build of the framework that comes with one",
+                                     facts.recipes->component_of(fs::name_of(file.path))->name, since.text());
+      }
+    }
+    if (!dropped.gpus.empty()) {
+      const Reach reach =
+          file.run->uses_gpu || file.run->plan.python == nullptr ? Reach::certain : Reach::conditional;
+      faults.push_back(in_run(*file.run,
+                              {.code = Code::gpu_dropped,
+                               .evidence = {.reach = reach},
+                               .version = names_of(dropped.gpus),
+                               .object_id = file.id,
+                               .details = std::move(dropped)},
+                              file.run->is_loaded_on_use(file.id)));
+      return;
+    }
+  }
+}
+
+void check_driver_keeps_gpus(const Facts& facts, Faults& faults) {
+  const Release driver(facts.options.driver);
+  const std::map<Release, Release>& branches = facts.recipes->driver.last_branches;
+  GpuDropped dropped{.label = "Driver " + driver.text()};
+  for (const cuda::Gpu& gpu : facts.gpus) {
+    if (const auto last = branches.lower_bound(gpu.capability());
+        last != branches.end() && !gpu.is_integrated() && driver[0] > last->second[0]) {
+      dropped.remedy = dropped.gpus.empty()
+                           ? "a driver of branch " + last->second.text() + ", the last that does"
+                           : dropped.remedy;
+      dropped.gpus.push_back(gpu);
+    }
+  }
+  if (!dropped.gpus.empty()) {
+    faults.push_back(
+        {.code = Code::gpu_dropped, .version = names_of(dropped.gpus), .details = std::move(dropped)});
+  }
+}
+
 /// At most one fault for each code.
 void check_package(const Facts& facts, const GpuPackage& package, Faults& faults) {
   std::vector<std::vector<Fit>> fits;
@@ -49,7 +109,7 @@ void check_package(const Facts& facts, const GpuPackage& package, Faults& faults
         facts.options.driver.empty() ? cuda::KnownRelease() : driver_of(facts, *file.run);
     for (std::size_t card = 0; card < fits.size(); ++card) {
       const Fit fit = fits[card][i];
-      if (fit == Fit::runs || fit == Fit::is_for_others) {
+      if (fit == Fit::runs || fit == Fit::is_for_others || dropped_in(facts, file, facts.gpus[card])) {
         continue;
       }
       const cuda::Gpu& gpu = facts.gpus[card];
@@ -110,17 +170,16 @@ const installed::Distribution* overwriter_of(const Facts& facts, const Run& run,
 }
 
 /// Whether it fails to load is another rule's matter.
-bool asks_for_gpu_library(const Run& run, const recipes::PackageRecipe& recipe) {
-  return recipe.gpu_libraries.empty() ||
-         std::ranges::any_of(run.process->searches(), [&](const loader::Search& search) {
-           return any_glob_matches(recipe.gpu_libraries, fs::name_of(search.name));
-         });
+bool asks_for(const Run& run, const std::vector<std::string>& globs) {
+  return std::ranges::any_of(run.process->searches(), [&](const loader::Search& search) {
+    return any_glob_matches(globs, fs::name_of(search.name));
+  });
 }
 
 void check_frameworks(const Facts& facts, const std::vector<Judged>& runs, Faults& faults) {
   std::vector<const recipes::Framework*> seen;
   Faults fallbacks;
-  for (const auto& [run, found] : runs) {
+  for (const auto& [run, found, gaps_of_rules] : runs) {
     const bool is_used = !run->stopped && !run->plan.then_possible_calls &&
                          run->plan.kind != Plan::Kind::package && run->plan.kind != Plan::Kind::import_pair;
     for (const recipes::Framework* framework : run->frameworks) {
@@ -131,7 +190,16 @@ void check_frameworks(const Facts& facts, const std::vector<Judged>& runs, Fault
       const installed::Distribution* overwriter = overwriter_of(facts, *run, *framework);
       const bool says_so = framework->cpu_only || (framework->distribution != nullptr &&
                                                    contains(framework->distribution->version, "+cpu"));
-      if (overwriter != nullptr || says_so || !asks_for_gpu_library(*run, *framework->recipe)) {
+      const std::vector<std::string>& libraries = framework->recipe->gpu_libraries;
+      if (asks_for(*run, framework->recipe->other_gpu_libraries)) {
+        // --gpu has only NVIDIA's names, so one may stand for any card.
+        if (!facts.gpus.empty()) {
+          faults.push_back(in_run(*run, {.code = Code::cpu_fallback,
+                                         .evidence = {Effect::may_misbehave},
+                                         .object = framework->package->paths[0],
+                                         .details = CpuFallback{framework, nullptr, true}}));
+        }
+      } else if (overwriter != nullptr || says_so || (!libraries.empty() && !asks_for(*run, libraries))) {
         fallbacks.push_back(in_run(*run, {.code = Code::cpu_fallback,
                                           .object = framework->package->paths[0],
                                           .details = CpuFallback{framework, overwriter}}));
@@ -160,9 +228,12 @@ void add_gpu_faults(const Facts& facts, const std::vector<Judged>& runs, Faults&
     return;
   }
   check_driver_knows_gpus(facts, faults);
+  check_driver_keeps_gpus(facts, faults);
   const GpuFiles files = find_gpu_files(facts, runs);
-  std::ranges::for_each(files.packages,
-                        [&](const GpuPackage& package) { check_package(facts, package, faults); });
+  for (const GpuPackage& package : files.packages) {
+    check_dropped_gpus(facts, package, faults);
+    check_package(facts, package, faults);
+  }
   const auto leave_unjudged = [&](Effect effect, const std::vector<std::string>& paths) {
     faults.push_back({.code = Code::not_analysed,
                       .evidence = {effect},

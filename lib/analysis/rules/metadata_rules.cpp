@@ -40,6 +40,25 @@ void add_defects(const Python& python, Faults& faults) {
   }
 }
 
+/// Most do no harm. Those that do have findings of their own.
+void add_unmet_requirements(const Facts& facts, const Python& python, Faults& faults) {
+  UnmetRequirements found;
+  for (const installed::Distribution& distribution : python.environment.distributions) {
+    // Other packagers rename and drop requirements.
+    if (distribution.installer == "pip" || distribution.installer == "uv") {
+      std::ranges::copy_if(facts::unmet_requirements(facts, {&distribution}), std::back_inserter(found.all),
+                           [&](const facts::Unmet& unmet) {
+                             return !unmet.is_optional &&
+                                    !has(python.missing_requirements, unmet.requirement.name);
+                           });
+    }
+  }
+  if (!found.all.empty()) {
+    faults.push_back(
+        {.code = Code::unmet_requirements, .object = python.environment.path, .details = std::move(found)});
+  }
+}
+
 void add_package_faults(const Facts& facts, const Python& python, Faults& faults) {
   for (const facts::PathConflict& conflict : facts::path_conflicts(facts, python)) {
     faults.push_back({.code = Code::path_conflict, .object = conflict.path, .details = conflict});
@@ -58,6 +77,9 @@ void add_metadata_faults(const Facts& facts, Faults& faults) {
     if (target.python != nullptr) {
       add_defects(*target.python, faults);
       add_package_faults(facts, *target.python, faults);
+      if (target.python->checks_all_packages && facts.imports.empty()) {
+        add_unmet_requirements(facts, *target.python, faults);
+      }
     }
     for (const facts::DeadScripts& scripts : target.dead_scripts) {
       // `python -m` still reaches what an environment's scripts would start.

@@ -7,6 +7,7 @@
 #include "fs/path.hpp"
 #include "simulate/host_candidates.hpp"
 #include "simulate/host_search.hpp"
+#include "simulate/manifests.hpp"
 #include "simulate/sources.hpp"
 #include "support/failure.hpp"
 
@@ -108,6 +109,9 @@ std::vector<std::pair<const recipes::Host*, std::string>> plug_ins_opened_by(con
     if (&host == launcher || (!host.sonames.empty() && any_glob_matches(host.sonames, run.name_of(id)))) {
       for (const std::string& path : near(facts.view(), run.path_of(id), host.opens)) {
         opened.emplace_back(&host, path);
+      }
+      for (const std::string& name : libraries_in_manifests(run, host)) {
+        opened.emplace_back(&host, name);
       }
     }
   }

@@ -83,6 +83,72 @@ void add_static_tls_pairs(const std::vector<const Run*>& runs, Pairs& pairs) {
   }
 }
 
+/// By each file that a package brings into its process, the first such package.
+std::map<const elf::Object*, const Run*> first_users(const std::vector<const Run*>& runs) {
+  std::map<const elf::Object*, const Run*> users;
+  for (const Run* run : runs) {
+    for (const loader::ObjectId id : run->live_objects()) {
+      if (id >= run->first_own && run->object(id).step != 0) {
+        users.try_emplace(run->object(id).file, run);
+      }
+    }
+  }
+  return users;
+}
+
+/// What one package makes global may capture the references of another's files.
+void add_capturing_pairs(const Facts& facts, const std::vector<const Run*>& runs, Pairs& pairs) {
+  const std::map<const elf::Object*, const Run*> users = first_users(runs);
+  std::set<const elf::Object*> seen;
+  for (const Run* first : runs) {
+    std::set<const elf::Object*> loaded;
+    for (const loader::ObjectId id : first->live_objects()) {
+      loaded.insert(first->object(id).file);
+    }
+    for (const loader::ObjectId id : first->process->global_scope()) {
+      const elf::Object* captor = first->object(id).file;
+      if (captor == nullptr || first->object(id).step == 0 || !seen.insert(captor).second) {
+        continue;
+      }
+      for (const auto& [file, second] : users) {
+        if (!loaded.contains(file) && !facts::overlap_of(facts, *file, *captor).empty()) {
+          add_pair(pairs, first->plan.modules[0], second->plan.modules[0]);
+        }
+      }
+    }
+  }
+  // One copy of libstdc++ takes the numbers of its facets from any other, global or not.
+  std::vector<const Run*> with_locales;
+  for (const auto& [file, run] : users) {
+    if (facts::has_own_locales(*file)) {
+      add_once(with_locales, run);
+    }
+  }
+  for (const Run* first : with_locales) {
+    for (const Run* second : with_locales) {
+      add_pair(pairs, first->plan.modules[0], second->plan.modules[0]);
+    }
+  }
+}
+
+/// One package may set the variable by which another's library finds its plug-ins.
+void add_plug_in_pairs(const Facts& facts, const std::vector<const Run*>& runs, Pairs& pairs) {
+  for (const recipes::Host& host : facts.recipes->hosts) {
+    for (const Run* first : runs) {
+      if (host.folder_variable.empty() || !first->changed_variables.contains(host.folder_variable)) {
+        continue;
+      }
+      for (const Run* second : runs) {
+        if (std::ranges::any_of(host.sonames, [&](const std::string& glob) {
+              return second->find_loaded(glob) != loader::kNoObject;
+            })) {
+          add_pair(pairs, first->plan.modules[0], second->plan.modules[0]);
+        }
+      }
+    }
+  }
+}
+
 Pairs choose_pairs(const Facts& facts, const std::vector<const Run*>& runs) {
   Pairs pairs;
   for (const Run* first : runs) {
@@ -93,6 +159,8 @@ Pairs choose_pairs(const Facts& facts, const std::vector<const Run*>& runs) {
     }
   }
   add_static_tls_pairs(runs, pairs);
+  add_capturing_pairs(facts, runs, pairs);
+  add_plug_in_pairs(facts, runs, pairs);
   for (const auto& [name, copies] : find_users(facts, runs)) {
     for (const Users& first : copies) {
       for (const Users& second : copies) {

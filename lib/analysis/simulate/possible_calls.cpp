@@ -7,6 +7,7 @@
 
 #include "elf/dlopen_notes.hpp"
 #include "simulate/hosts.hpp"
+#include "simulate/libc_calls.hpp"
 #include "support/failure.hpp"
 
 namespace elfcheck::simulate {
@@ -28,10 +29,15 @@ bool is_left_to_recipe(const Run& run, ObjectId id) {
 }
 
 /// The names that it computes are known from elsewhere: Python's from the source, a dispatcher's from its
-/// recipe.
+/// recipe, and those of drivers from their manifests.
 bool has_modelled_calls(const Run& run, ObjectId id) {
   const std::string name = run.name_of(id);
   if (run.facts->recipes->dispatcher_of(name) != nullptr) {
+    return true;
+  }
+  if (std::ranges::any_of(run.facts->recipes->hosts, [&](const recipes::Host& host) {
+        return !host.manifests.empty() && any_glob_matches(host.sonames, name);
+      })) {
     return true;
   }
   return run.plan.python != nullptr &&
@@ -78,7 +84,7 @@ void put_fallbacks_last(std::vector<machine_code::DlopenCall>& calls) {
 }
 
 std::vector<Step> steps_of(Run& run, ObjectId id) {
-  std::vector<Step> steps;
+  std::vector<Step> steps = libc_steps_for(run, id);
   for (const auto& [host, path] : plug_ins_opened_by(run, id)) {
     steps.push_back(step_for(id, path, (host->lazy ? RTLD_LAZY : RTLD_NOW) | (host->global ? RTLD_GLOBAL : 0),
                              Origin::recipe));
@@ -133,7 +139,8 @@ void make(Run& run, const Step& step) {
     }
     Event event = run.attempt(step);
     // Most are optional, and code tries names that lead to a linker's script or another machine's file.
-    if (is_logged || (event.result.root != kNoObject && !event.result.succeeded)) {
+    if (is_logged || (step.must_find && event.found_nothing()) ||
+        (event.result.root != kNoObject && !event.result.succeeded)) {
       event.is_possible_call = true;
       run.record(std::move(event));
     }

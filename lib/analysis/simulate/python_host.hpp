@@ -24,6 +24,9 @@ class PythonHost final : public python::Host {
 
   const fs::View& view() const override { return run_.view(); }
   std::optional<std::string> variable(const std::string& name) override;
+  void set_variable(const std::string& name, const std::string& value) override {
+    run_.changed_variables[name] = value;
+  }
   std::string mapped_files() override;
   python::Answer open(const python::Load& load, const python::Site& site) override;
   python::Answer find_symbol(python::Handle library, const std::string& name,

@@ -171,6 +171,11 @@ bool Imports::is_for_another_release(const FailedLoad& failed) const {
 }
 
 void Imports::record_fallbacks() {
+  for (const recipes::FirstUse& use : run_.facts->recipes->first_uses) {
+    if (interpreter_.has_imported(use.if_imported)) {
+      run_.imported.insert(use.if_imported);
+    }
+  }
   std::map<std::string, std::vector<FailureId>> by_asker;
   for (FailureId id = 0; id < host_.failed_loads().size() && !run_.stopped; ++id) {
     const FailedLoad& failed = host_.failed_loads()[id];

@@ -89,6 +89,7 @@ class RecipeSteps {
  private:
   bool applies(const RecipeStep& step) const {
     if (!step.releases.holds(framework_.recipe_release) ||
+        (step.need == Need::logged && facts_.logged_libraries.empty()) ||
         (!step.if_present.empty() && environment_.find_file(view_, step.if_present).empty())) {
       return false;
     }
@@ -101,6 +102,12 @@ class RecipeSteps {
     return step.if_loaded.empty() || std::ranges::any_of(run_.live_objects(), [&](ObjectId id) {
              return glob_matches(step.if_loaded, view_.tidy(run_.object(id).path));
            });
+  }
+
+  /// The image's command has a scenario of its own, and may open what a bare import would miss.
+  bool is_beside_command() const {
+    const Python& python = *run_.plan.python;
+    return run_.plan.kind == Plan::Kind::framework && (!python.script.empty() || !python.main_module.empty());
   }
 
   std::string with_cuda(const std::string& text) const {
@@ -232,9 +239,10 @@ class RecipeSteps {
       const recipes::Dispatcher* dispatcher = facts_.recipes->dispatcher_of(run_.name_of(caller));
       const bool is_for_gpu = step.need == Need::gpu ||
                               any_glob_matches(recipe_.gpu_libraries, fs::name_of(opened.step.names[0]));
-      opened.step.reach = step.need == Need::required || (is_for_gpu && facts_.must_use_gpu())
-                              ? Reach::certain
-                              : Reach::conditional;
+      opened.step.reach =
+          step.need == Need::required || (is_for_gpu && facts_.must_use_gpu() && !is_beside_command())
+              ? Reach::certain
+              : Reach::conditional;
       opened.step.when =
           step.when.empty() ? When{When::Moment::import, recipe_.module} : When{When::Moment::use, step.when};
       opened.program_message =
@@ -318,24 +326,48 @@ std::vector<std::string> names_for_part(const recipes::Dispatcher& dispatcher, c
   return names.empty() ? step.open : names;
 }
 
+/// The name that packages know a part by: the shortest that has a version.
+std::string soname_among(const std::vector<std::string>& names) {
+  const auto last = std::find_if(names.rbegin(), names.rend(),
+                                 [](const std::string& name) { return contains(name, ".so."); });
+  return last != names.rend() ? *last : names.back();
+}
+
 void run_dispatcher(Run& run, ObjectId id, const recipes::Dispatcher& dispatcher) {
   const Release release = run.facts->releases->of(run.view(), run.path_of(id)).release;
+  const bool uses_gpu = run.uses_gpu || (run.facts->must_use_gpu() && run.plan.python == nullptr);
+  std::optional<Event> failed;
   for (const RecipeStep& step : dispatcher.steps) {
     if (!step.releases.holds(release)) {
       continue;
     }
-    Event opened = open_first(run, names_for_part(dispatcher, step, release), step, id);
-    const bool succeeded = opened.result.succeeded;
-    if (succeeded || step.need != Need::optional) {
-      const bool is_certain = run.uses_gpu && step.need == Need::required;
-      opened.step.reach = is_certain ? Reach::certain : Reach::conditional;
+    const std::vector<std::string> names = names_for_part(dispatcher, step, release);
+    if (failed) {
+      // It would stop at the first, but whoever ships that part needs the others too.
+      const loader::Search search = run.process->probe(soname_among(names), id);
+      if (failed->found_nothing() && step.need != Need::optional && search.result == kNoObject &&
+          chosen_path(search).empty()) {
+        failed->other_candidates.push_back(soname_among(names));
+      }
+      continue;
+    }
+    Event opened = open_first(run, names, step, id);
+    if (opened.found_nothing() && soname_among(names) != names.back()) {
+      opened.result = run.process->dlopen({.name = soname_among(names), .caller = id});
+    }
+    if (opened.result.succeeded || step.need != Need::optional) {
+      opened.step.reach = uses_gpu && step.need == Need::required ? Reach::certain : Reach::conditional;
       opened.step.when = {When::Moment::use, step.when};
       opened.program_message = dispatch_failure(run, dispatcher, opened);
-      run.record(std::move(opened));
+      if (opened.result.succeeded) {
+        run.record(std::move(opened));
+      } else {
+        failed = std::move(opened);
+      }
     }
-    if (!succeeded && step.need != Need::optional) {
-      return;
-    }
+  }
+  if (failed) {
+    run.record(*std::move(failed));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fs/path.hpp"
+#include "support/failure.hpp"
 
 namespace elfcheck::simulate {
 
@@ -42,6 +43,15 @@ std::vector<ObjectId> Run::live_objects() const {
     }
   }
   return ids;
+}
+
+std::string Run::variable(const std::string& name) const {
+  if (const auto changed = changed_variables.find(name); changed != changed_variables.end()) {
+    return changed->second;
+  }
+  const std::string value =
+      if_known([&] { return facts->subject.find_variable(name).value_or(""); }, std::string());
+  return value == kWithheldValue ? "" : value;
 }
 
 bool Run::has_loaded_file_of(const python::Package& package) const {

@@ -41,6 +41,10 @@ struct Run {
   bool uses_gpu = false;
   /// The package turned out to load nothing, and so is no scenario.
   bool is_idle = false;
+  /// What Python source has put into the environment. An empty value is one that is unset or not known.
+  Variables changed_variables;
+  /// The modules that it has imported, of those that recipes ask about.
+  StringSet imported;
   std::vector<std::string> assumptions;
   std::vector<gaps::Gap> gaps;
 
@@ -54,6 +58,8 @@ struct Run {
   loader::ObjectId find_loaded(std::string_view glob) const;
   /// The objects that are files and were not rolled back.
   std::vector<loader::ObjectId> live_objects() const;
+  /// As native code would read it now. Empty if it is unset or not known.
+  std::string variable(const std::string& name) const;
   bool has_loaded_file_of(const python::Package& package) const;
   bool is_loaded_on_use(loader::ObjectId id) const { return use_begins && id >= use_begins->objects; }
   std::string scenario_name(bool on_use) const;

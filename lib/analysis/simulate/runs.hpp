@@ -23,8 +23,8 @@ Runs run_plans(const Simulation& simulation, Plans plans);
 Runs run_possible_calls(const Facts& facts, const Runs& runs);
 
 /// Both orders of each two frameworks, and of two packages that load different files under one soname,
-/// different exclusive runtimes, or too much static thread-local storage. Takes the runs in which nothing
-/// failed, and those in which something did.
+/// different exclusive runtimes, too much static thread-local storage, or files that define each other's
+/// symbols. Takes the runs in which nothing failed, and those in which something did.
 Runs run_import_pairs(const Simulation& simulation, const std::vector<const Run*>& loading,
                       const std::vector<const Run*>& failing, const std::function<bool(Run)>& has_fault);
 

@@ -158,6 +158,9 @@ Run Simulation::rehearse(const Plan& plan, const std::vector<const Run*>& runs) 
       step.caller = caller == loader::kNoObject ? loader::kProgram : caller;
       together.stopped = together.stopped || !together.attempt(std::move(step)).result.succeeded;
     }
+    for (const auto& [name, value] : run->changed_variables) {
+      together.changed_variables[name] = value;
+    }
     for (const recipes::Framework* framework : run->frameworks) {
       add_once(together.frameworks, framework);
     }

@@ -44,6 +44,8 @@ struct Step {
   Reach reach = Reach::certain;
   When when;
   Origin origin = Origin::target;
+  /// For a possible call: the code cannot do without the library, so it is a failure if there is none.
+  bool must_find = false;
 };
 
 /// A request as reports list it.

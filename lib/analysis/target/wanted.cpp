@@ -4,7 +4,10 @@
 
 #include "archive/limits.hpp"
 #include "cuda/release_reader.hpp"
+#include "cuda/static_runtime.hpp"
+#include "elf/charsets.hpp"
 #include "elf/gpu_code.hpp"
+#include "elf/node_abi.hpp"
 #include "installed/databases.hpp"
 #include "machine_code/dlopen_calls.hpp"
 #include "python/embedded_imports.hpp"
@@ -35,7 +38,8 @@ archive::Wanted wanted_by(const recipes::Recipes& recipes) {
       .with_constants = {{"*.so", python::kMaxSearchedExtension}},
       .symbol_prefix_for_constants = "PyInit_",
       .summarisers = {machine_code::dlopen_summariser(), elf::gpu_code_summariser(),
-                      cuda::runtime_release_summariser(), python::numpy_use_summariser()}};
+                      cuda::runtime_release_summariser(), cuda::static_runtime_summariser(),
+                      python::numpy_use_summariser(), elf::node_abi_summariser(), elf::charset_summariser()}};
   for (const char* glob : {"*.dist-info/METADATA",
                            "*.dist-info/RECORD",
                            "*.dist-info/INSTALLER",
@@ -85,6 +89,11 @@ archive::Wanted wanted_by(const recipes::Recipes& recipes) {
   }
   for (const recipes::ComponentRule& component : recipes.components) {
     std::ranges::for_each(component.headers, add);
+  }
+  for (const recipes::Host& host : recipes.hosts) {
+    for (const std::string& glob : host.manifests) {
+      wanted.whole.push_back({glob, kMaxMetadataSize});
+    }
   }
   return wanted;
 }

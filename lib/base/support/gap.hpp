@@ -44,6 +44,8 @@
   X(pair_limit, "pair-limit", other) \
   X(fix_limit, "fix-limit", other) \
   X(unreadable_gpu_code, "unreadable-gpu-code", other) \
+  X(unread_node_version, "unread-node-version", other) \
+  X(unread_cuda_runtime, "unread-cuda-runtime", other) \
   X(unrecorded, "unrecorded", other)
 // clang-format on
 

@@ -73,6 +73,7 @@ class Copies {
     file->symbols();
     facts_.hides(path, "");
     facts_.kernels(path);
+    facts_.static_runtime(path);
     facts_.releases->is_stub_driver(facts_.view(), path);
     facts_.releases->in_header(facts_.view(), path);
     describe_file(facts_, causes::Involved::Part::has, path);

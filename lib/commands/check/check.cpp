@@ -29,7 +29,7 @@ void judge_all(const Control& control, const simulate::Runs& runs, std::vector<r
 std::vector<Scenario> scenarios_of(const Outcome& outcome) {
   std::vector<std::pair<const Run*, bool>> shown;
   StringMap<const Run*> possible;
-  for (const auto& [run, faults] : outcome.runs) {
+  for (const auto& [run, faults, gaps_of_rules] : outcome.runs) {
     if (run->process && run->plan.then_possible_calls) {
       possible[run->plan.name] = run.get();
       if (!faults.empty()) {
@@ -60,7 +60,12 @@ std::vector<rules::PlacedGap> gaps_of(const Outcome& outcome) {
   std::vector<rules::PlacedGap> placed = rules::gaps_at_rest(outcome.facts);
   // A file's machine code has the same gaps in every scenario that loads it.
   std::set<gaps::Gap> in_code;
-  for (const auto& [run, faults] : outcome.runs) {
+  for (const auto& [run, faults, gaps_of_rules] : outcome.runs) {
+    for (const gaps::Gap& gap : gaps_of_rules) {
+      if (in_code.insert(gap).second) {
+        placed.push_back({gap, run->plan.name});
+      }
+    }
     if (run->plan.kind == simulate::Plan::Kind::import_pair || run->plan.is_variant()) {
       continue;
     }
@@ -109,7 +114,7 @@ Outcome run_scenarios(const Facts& facts, simulate::Plans plans) {
 
   std::vector<const Run*> loading;
   std::vector<const Run*> failing;
-  for (const auto& [run, faults] : judged) {
+  for (const auto& [run, faults, gaps_of_rules] : judged) {
     (std::ranges::any_of(faults, &rules::Fault::ends_scenario) ? failing : loading).push_back(run.get());
   }
   const simulate::Runs pairs = run_import_pairs(simulation, loading, failing, [](Run run) {
@@ -204,6 +209,7 @@ Outcome run_all(const Facts& facts) {
 causes::Causes causes_of(const Outcome& outcome) {
   rules::Faults of_target = rules::faults_at_rest(outcome.facts);
   rules::add_gpu_faults(outcome.facts, outcome.runs, of_target);
+  rules::add_first_use_faults(outcome.facts, outcome.runs, of_target);
   return causes::find_causes(outcome.facts, outcome.runs, std::move(of_target));
 }
 

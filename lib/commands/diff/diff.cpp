@@ -28,7 +28,7 @@ Copies loaded_in(const Outcome& outcome) {
   const facts::Places places(facts);
   Copies copies;
   std::set<const elf::Object*> seen;
-  for (const auto& [run, faults] : outcome.runs) {
+  for (const auto& [run, faults, gaps_of_rules] : outcome.runs) {
     for (loader::ObjectId id = 0;
          run->process && !run->plan.then_possible_calls && id < run->process->objects().size(); ++id) {
       if (const elf::Object* file = run->object(id).file; file != nullptr && seen.insert(file).second) {

@@ -33,6 +33,10 @@ bool is_same_failure(const LoggedError& error, const rules::Fault& fault) {
     return fault.code == error.code && (error.library.empty() || error.library == fault.library) &&
            (error.symbol.empty() || error.symbol == unlinked->error->name);
   }
+  if (const auto* unmet = std::get_if<rules::FirstUseUnmet>(&fault.details)) {
+    return (error.code == Code::first_use && error.library == fault.library) ||
+           is_blamed_in_place(*unmet->use, error);
+  }
   if (error.code == Code::module_not_found && !error.library.empty()) {
     return fault.library == error.library &&
            (fault.code == Code::module_not_found || fault.code == Code::other_python);
@@ -120,8 +124,17 @@ bool is_same_file(std::string_view logged, std::string_view real) {
          (within_site(plain).empty() || within_site(real).empty() || within_site(plain) == within_site(real));
 }
 
+bool is_blamed_in_place(const recipes::FirstUse& use, const LoggedError& error) {
+  return any_glob_matches(use.blamed_files, fs::name_of(error.object));
+}
+
 int agreement(const LoggedError& error, const causes::Cause& cause) {
   const rules::Fault& fault = cause.fault;
+  // These have no one file or frame that a log would name.
+  if (fault.code == Code::first_use || fault.code == Code::gpu_dropped || fault.code == Code::compat_driver ||
+      fault.code == Code::foreign_plug_in) {
+    return fault.severity() != Severity::note && is_same_failure(error, fault) ? 1 : 0;
+  }
   const auto is_logged = [&](const std::string& path) { return is_same_file(error.object, path); };
   // ctypes blames the library for a name that the source asks of it.
   const bool names_its_file = error.object.empty() || is_logged(fault.object) ||

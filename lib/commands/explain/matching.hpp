@@ -21,4 +21,7 @@ int agreement(const logs::LoggedError& error, const causes::Cause& cause);
 /// Where a file that the log names lies on the target; empty if nowhere.
 std::string on_target(const Facts& facts, const std::string& logged);
 
+/// Whether the error names a file that is blamed when this first use lacks something.
+bool is_blamed_in_place(const recipes::FirstUse& use, const logs::LoggedError& error);
+
 }  // namespace elfcheck::commands

@@ -29,7 +29,7 @@ std::optional<Setting> opening(const Outcome& usual, const std::string& plug_in)
   Setting in_target{facts.subject, facts.options};
   in_target.options.dlopen.push_back({.name = plug_in});
   bool has_python = false;
-  for (const auto& [run, faults] : usual.runs) {
+  for (const auto& [run, faults, gaps_of_rules] : usual.runs) {
     if (run->plan.then_calls && run->process && !facts.view().same_file(run->plan.path, plug_in)) {
       if (run->plan.python == nullptr) {
         return run->process->is_static() ? std::nullopt : std::optional(in_target);
@@ -59,6 +59,11 @@ std::optional<Setting> opening(const Outcome& usual, const std::string& plug_in)
 std::vector<Setting> suggested_by(const LoggedError& error, const Outcome& usual) {
   const Facts& facts = usual.facts;
   std::vector<Setting> suggested;
+  const auto is_blamed = [&](const recipes::FirstUse& use) { return is_blamed_in_place(use, error); };
+  if (!facts.must_use_gpu() &&
+      (error.code == Code::first_use || std::ranges::any_of(facts.recipes->first_uses, is_blamed))) {
+    suggested.emplace_back(Setting{facts.subject, facts.options}).options.gpus = {"any"};
+  }
   if (const std::vector<std::string> modules = modules_in(facts, error);
       !modules.empty() && facts.options.imports.empty() && facts.contents->pythons.size() == 1) {
     Setting& importing = suggested.emplace_back(Setting{facts.subject, facts.options});

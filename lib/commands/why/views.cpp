@@ -105,7 +105,7 @@ std::vector<Binding> bindings_of(const simulate::Run& run) {
 
 std::vector<Binding> bindings_in(const Facts& facts, const std::string& scenario) {
   const Outcome outcome = run_scenarios(facts, simulate::plan_scenarios(facts));
-  for (const auto& [run, faults] : outcome.runs) {
+  for (const auto& [run, faults, gaps_of_rules] : outcome.runs) {
     if (run->process &&
         (scenario.empty() || run->scenario_name(false) == scenario || run->scenario_name(true) == scenario)) {
       return bindings_of(*run);

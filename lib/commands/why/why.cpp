@@ -181,7 +181,7 @@ Report why(const std::string& name, const Facts& facts) {
   }
   const Outcome outcome = run_scenarios(facts, simulate::plan_scenarios(facts));
   std::vector<const Run*> runs;
-  for (const auto& [run, faults] : outcome.runs) {
+  for (const auto& [run, faults, gaps_of_rules] : outcome.runs) {
     if (run->process && !run->process->is_static() && run->plan.kind != simulate::Plan::Kind::import_pair) {
       runs.push_back(run.get());
     }

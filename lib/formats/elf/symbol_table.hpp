@@ -88,21 +88,29 @@ struct SymbolTable {
     return gnu.buckets.empty() ? find_in_sysv(name, accept) : find_in_gnu(name, hash, accept);
   }
 
+  /// False if GNU's filter shows that no symbol has this hash. That is far quicker than a search.
+  bool may_have(std::uint32_t hash) const {
+    if (gnu.buckets.empty()) {
+      return true;
+    }
+    const std::uint32_t bit_mask = (1U << gnu.word_shift) - 1;
+    const std::uint64_t word = gnu.bloom[(hash >> gnu.word_shift) & (gnu.bloom.size() - 1)];
+    return ((word >> (hash & bit_mask)) & (word >> ((hash >> (gnu.bloom_shift & 31U)) & bit_mask)) & 1U) != 0;
+  }
+
   /// The first symbol of that name that is defined here, whatever its version; null if there is none.
   const Symbol* definition_of(std::string_view name) const;
 
- private:
   bool is_named(std::uint32_t index, std::string_view name) const {
     const std::size_t offset = symbols[index].name_offset;
     return offset + name.size() < strings.size() && strings[offset + name.size()] == '\0' &&
            std::string_view(strings.data() + offset, name.size()) == name;
   }
 
+ private:
   template <typename Accept>
   bool find_in_gnu(std::string_view name, std::uint32_t hash, Accept& accept) const {
-    const std::uint32_t bit_mask = (1U << gnu.word_shift) - 1;
-    const std::uint64_t word = gnu.bloom[(hash >> gnu.word_shift) & (gnu.bloom.size() - 1)];
-    if (((word >> (hash & bit_mask)) & (word >> ((hash >> (gnu.bloom_shift & 31U)) & bit_mask)) & 1U) == 0) {
+    if (!may_have(hash)) {
       return false;
     }
     const std::uint32_t first = gnu.buckets[hash % static_cast<std::uint32_t>(gnu.buckets.size())];

@@ -164,6 +164,17 @@ LoggedError read_stub_loader(const LogText& log, Span span) {
               "for its loader"};
 }
 
+LoggedError read_unwinder(const LogText& /*log*/, Span /*span*/) { return missing_library("libgcc_s.so.1"); }
+
+LoggedError read_other_node(const LogText& log, Span span) {
+  const std::vector<std::string> paths = log.paths_before(span.begin);
+  const std::string built = log.skip(span.end, "node_module_version", 20) ? log.release_after(span.end) : "";
+  return {.code = Code::other_node,
+          .object = !paths.empty() && paths[0].ends_with(".node") ? paths[0] : "",
+          .version = built,
+          .meaning = "The addon was built for another release of Node, and must be built again"};
+}
+
 constexpr auto kPatterns = std::to_array<Pattern>({
     {"ined symbol:", read_undefined_symbol},
     {": symbol", read_relocation_error},
@@ -175,6 +186,8 @@ constexpr auto kPatterns = std::to_array<Pattern>({
     {"symbol not found:", read_musl_dlsym},
     {"does not define module export function (", read_module_export},
     {"openssl version mismatch. built against", read_openssl},
+    {"libgcc_s.so.1 must be installed for", read_unwinder},
+    {"was compiled against a different node.js version", read_other_node},
     {"could not start dynamically linked executable:", read_stub_loader},
 });
 

@@ -96,7 +96,7 @@ InOrder find_errors(const LogText& text, const Messages& more, bool& has_gap) {
     has_gap = has_gap || spans.size() == LogText::kMaxOccurrences;
     return spans;
   };
-  for (const Messages& messages : {loader_messages(), python_messages(), more}) {
+  for (const Messages& messages : {loader_messages(), python_messages(), use_messages(), more}) {
     for (const Pattern& pattern : messages.patterns) {
       for (const Span span : occurrences(pattern.phrase)) {
         if (LoggedError error = pattern.read(text, span); error.code) {

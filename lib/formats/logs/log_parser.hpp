@@ -64,6 +64,7 @@ LoggedError missing_library(std::string library, std::string object = {});
 Messages loader_messages();
 /// Those of one Python package that does not fit another.
 Messages python_messages();
+Messages use_messages();
 
 struct ParsedLog {
   /// Each distinct error once, in the order of the log. Of many, the first and the last.

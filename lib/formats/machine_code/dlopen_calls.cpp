@@ -143,12 +143,26 @@ std::optional<std::string> summarise(const File& file) {
 
 bool imports_function(const elf::Object& object, std::string_view name) {
   const elf::SymbolTable& table = object.symbols().table;
-  for (std::uint32_t i = 0; i < table.symbols.size(); ++i) {
-    if (!table.symbols[i].is_defined() && table.name_of(i) == name) {
+  const auto is_import = [&](std::uint32_t index) { return !table.symbols[index].is_defined(); };
+  // GNU's table leaves out the symbols before its first, and linkers put the imports there.
+  const std::size_t unhashed = table.gnu.buckets.empty()
+                                   ? table.symbols.size()
+                                   : std::min<std::size_t>(table.gnu.first_symbol, table.symbols.size());
+  for (std::uint32_t i = 0; i < unhashed; ++i) {
+    if (is_import(i) && table.is_named(i, name)) {
       return true;
     }
   }
-  return false;
+  if (table.gnu.buckets.empty()) {
+    return false;
+  }
+  // A file that exports nothing may have no chain, and then the table says nothing of where the imports end.
+  for (std::size_t i = unhashed + table.gnu.chain.size(); i < table.symbols.size(); ++i) {
+    if (is_import(i) && table.is_named(i, name)) {
+      return true;
+    }
+  }
+  return table.find(name, elf::gnu_hash(name), is_import);
 }
 
 const fs::Summariser& dlopen_summariser() {

@@ -14,6 +14,8 @@ struct Gpu {
   unsigned architecture = 0;
   /// The product, if it was named as one.
   std::string product;
+  /// One of the names that led to it is that of a consumer card.
+  bool is_geforce = false;
 
   bool operator==(const Gpu& other) const { return architecture == other.architecture; }
   std::string name() const { return "sm_" + std::to_string(architecture); }
@@ -24,10 +26,15 @@ struct Gpu {
   /// It is part of a Jetson, whose drivers are numbered in a way of their own.
   bool is_integrated() const;
 
-  bool runs(const elf::Kernels& kernels) const;
+  /// As NVIDIA writes it: 8.6 for sm_86.
+  Release capability() const;
+
+  /// `built_with` is the CUDA of the code, if that is known.
+  bool runs(const elf::Kernels& kernels, const Release& built_with = {}) const;
 };
 
-/// Each architecture once, and none for "any". Throws Failure, with the nearest names, for an unknown one.
+/// Each architecture once, and none for "any". Throws Failure, with the nearest names, for one that is
+/// unknown or ambiguous.
 std::vector<Gpu> parse_gpus(const std::vector<std::string>& names);
 
 /// One for each architecture in the table, rising.

@@ -54,12 +54,48 @@ LoggedError read_torch_cudnn(const LogText& log, Span span) {
   return older_cudnn("torch", built, log.skip(span.end, "version", 30) ? log.release_after(span.end) : "");
 }
 
+/// `name` is that of the recipe.
+LoggedError first_use(std::string name, std::string_view lacks) {
+  std::string meaning = fmt::format("{} lacks {} at its first use of the GPU", name, lacks);
+  return {.code = Code::first_use, .library = std::move(name), .meaning = std::move(meaning)};
+}
+
 constexpr auto kPatterns = std::to_array<logs::Pattern>({
     {"is not found or cannot be loaded", read_name_before},
     {"so.*[0-9] not found in the system path", read_torch_glob},
     {"unable to load any of {", read_cudnn_alternatives},
     {"loaded runtime cudnn library:", read_tensorflow_cudnn},
     {"cudnn version incompatibility", read_torch_cudnn},
+    {"failed to find c compiler", [](const LogText&, Span) { return first_use("Triton", "a C compiler"); }},
+    {"python.h: no such file", [](const LogText&, Span) { return first_use("Triton", "Python's headers"); }},
+    {"stdlib.h: no such file",
+     [](const LogText&, Span) { return first_use("Triton", "the C library's headers"); }},
+    {"no such file or directory: '/sbin/ldconfig'",
+     [](const LogText&, Span) { return first_use("Triton", "ldconfig"); }},
+    {"cuda_home environment variable is not set",
+     [](const LogText&, Span) { return first_use("torch.utils.cpp_extension", "nvcc"); }},
+    {"unsupported gnu version",
+     [](const LogText&, Span) {
+       return first_use("torch.utils.cpp_extension", "a compiler that nvcc takes");
+     }},
+    {"mismatches the version that was used to compile",
+     [](const LogText&, Span) { return first_use("torch.utils.cpp_extension", "nvcc of torch's CUDA"); }},
+    {"cuda_home does not exist, unable to compile",
+     [](const LogText&, Span) { return first_use("DeepSpeed", "nvcc"); }},
+    {"does not match the version torch was compiled with",
+     [](const LogText&, Span) { return first_use("DeepSpeed", "nvcc of torch's CUDA"); }},
+    {"could not find nvcc and default", [](const LogText&, Span) { return first_use("FlashInfer", "nvcc"); }},
+    {"no such file or directory: 'ninja'",
+     [](const LogText&, Span) { return first_use("FlashInfer", "ninja"); }},
+    {"libdevice not found at", [](const LogText&, Span) { return first_use("XLA", "libdevice"); }},
+    {"couldn't find a suitable version of ptxas",
+     [](const LogText&, Span) { return first_use("XLA", "ptxas"); }},
+    {"not compatible with the installed jaxlib version",
+     [](const LogText&, Span) { return first_use("JAX", "a plug-in of jaxlib's release"); }},
+    {"bitsandbytes was compiled without gpu support",
+     [](const LogText&, Span) { return first_use("bitsandbytes", "its library for torch's CUDA"); }},
+    {"no compatible cuda binary found",
+     [](const LogText&, Span) { return first_use("bitsandbytes", "its library for torch's CUDA"); }},
 });
 
 constexpr auto kPhrases = std::to_array<logs::Phrase>({
@@ -69,6 +105,9 @@ constexpr auto kPhrases = std::to_array<logs::Phrase>({
      "The NVIDIA driver is older than this CUDA release needs"},
     {"driver is a stub library", Code::stub_driver,
      "The toolkit's stub libcuda was loaded in place of the driver's"},
+    {"forward compatibility was attempted on non supported hw", Code::compat_driver,
+     "The image's forward-compatibility driver was used on a card that it does not serve, such as a GeForce"},
+    {"is not compatible with devices with sm <", Code::gpu_dropped, "This cuDNN no longer supports the GPU"},
     {"omp: error #15", Code::duplicate_runtime, "Two OpenMP runtimes were loaded into one process"},
     {"sublibrary_version_mismatch", Code::mixed_releases,
      "The parts of cuDNN that were loaded come from different releases"},

@@ -42,6 +42,15 @@ class Scope {
   /// As the loader does it, but for the merging of unique symbols, which never makes a lookup fail.
   Resolution resolve(std::uint32_t reference, const Request& request) const;
 
+  /// In the order of the search. One may stand there twice.
+  std::vector<ObjectId> objects() const {
+    std::vector<ObjectId> all;
+    for (const std::span<const ObjectId> part : parts_) {
+      all.insert(all.end(), part.begin(), part.end());
+    }
+    return all;
+  }
+
   /// The object's references, in order, that may fail or that have an effect. All others are sure to resolve.
   std::vector<std::uint32_t> doubtful_references() const;
 

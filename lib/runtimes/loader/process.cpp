@@ -5,6 +5,7 @@
 
 #include "fs/path.hpp"
 #include "loader/bindings.hpp"
+#include "loader/lookup.hpp"
 #include "loader/map_object.hpp"
 #include "loader/relocate.hpp"
 #include "loader/steps.hpp"
@@ -110,6 +111,27 @@ std::vector<Problem> Process::failing_lazy_calls(ObjectId first) const {
 std::vector<Binding> Process::bindings(ObjectId object, std::string_view symbol) const {
   return object < state_->objects.size() ? find_bindings(*state_, object, symbol) : std::vector<Binding>();
 }
+
+std::vector<ObjectId> Process::scope_of(ObjectId object) const {
+  return Scope(*state_, object, Scope::Moment::now).objects();
+}
+
+std::vector<ObjectId> Process::dependencies_of(ObjectId object) const {
+  std::vector<ObjectId> reached{object};
+  std::vector<bool> is_reached(state_->objects.size());
+  is_reached[object] = true;
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    for (const ObjectId id : state_->links[reached[next]].dependencies) {
+      if (id != kNoObject && !is_reached[id]) {
+        is_reached[id] = true;
+        reached.push_back(id);
+      }
+    }
+  }
+  return reached;
+}
+
+const std::vector<ObjectId>& Process::global_scope() const { return state_->global_scope; }
 
 std::string Process::loader_name() const { return state_->loader == nullptr ? "" : state_->traits().name; }
 

@@ -114,6 +114,12 @@ class Process {
   /// relocation order. With a `symbol`, only its references.
   std::vector<Binding> bindings(ObjectId object, std::string_view symbol = {}) const;
 
+  /// The objects in which a live object's references are sought, in order.
+  std::vector<ObjectId> scope_of(ObjectId object) const;
+  /// The objects that it needs, directly or not, breadth first after itself.
+  std::vector<ObjectId> dependencies_of(ObjectId object) const;
+  const std::vector<ObjectId>& global_scope() const;
+
   const StaticTls& static_tls() const;
   /// Such as "glibc 2.36" or "musl".
   std::string loader_name() const;

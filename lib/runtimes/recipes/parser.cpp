@@ -162,8 +162,11 @@ Need read_need(Fields& fields) {
   if (need == "sometimes") {
     return Need::sometimes;
   }
+  if (need == "logged") {
+    return Need::logged;
+  }
   if (need != "optional") {
-    fields.fail("'need' must be required, gpu, sometimes or optional");
+    fields.fail("'need' must be required, gpu, sometimes, optional or logged");
   }
   return Need::optional;
 }
@@ -229,6 +232,7 @@ PackageRecipe read_package(Fields& fields) {
                         .release_file = fields.text("release_file"),
                         .provides = fields.texts("provides"),
                         .gpu_libraries = fields.texts("gpu_libraries"),
+                        .other_gpu_libraries = fields.texts("other_gpu_libraries"),
                         .wheel_folders = fields.tables("wheel_folders", read_wheel_folder),
                         .missing_wheel_message = fields.text("missing_wheel_message"),
                         .after_dispatch_failure = fields.text("after_dispatch_failure"),
@@ -291,14 +295,56 @@ ComponentRule read_component(Fields& fields) {
     }
   });
   read_releases(fields, "cuda_by_soname", rule.cuda_by_soname);
+  read_releases(fields, "least_gpu", rule.least_gpu);
   return rule;
 }
 
 Host read_host(Fields& fields) {
-  return {fields.required_text("name"), fields.texts("plug_ins"),    fields.texts("defining"),
-          fields.texts("symbols"),      fields.texts("loads_first"), fields.texts("libraries"),
-          fields.texts("library_path"), fields.flag("lazy"),         fields.texts("sonames"),
-          fields.texts("beside"),       fields.texts("opens"),       fields.flag("global")};
+  return {fields.required_text("name"),   fields.texts("plug_ins"),
+          fields.texts("defining"),       fields.texts("symbols"),
+          fields.texts("loads_first"),    fields.texts("libraries"),
+          fields.texts("library_path"),   fields.flag("lazy"),
+          fields.texts("sonames"),        fields.texts("beside"),
+          fields.texts("opens"),          fields.flag("global"),
+          fields.texts("manifests"),      fields.texts("manifest_variables"),
+          fields.text("folder_variable"), fields.texts("in_folder"),
+          fields.text("message")};
+}
+
+Tool read_tool(Fields& fields) {
+  Tool tool{.what = fields.required_text("what"),
+            .variable = fields.text("variable"),
+            .programs = fields.texts("programs"),
+            .files = fields.texts("files"),
+            .files_by_variable = fields.texts("files_by_variable"),
+            .in_toolkit = fields.text("in_toolkit"),
+            .same_cuda_major = fields.flag("same_cuda_major"),
+            .same_release = fields.texts("same_release"),
+            .unless_set = fields.texts("unless_set"),
+            .releases = fields.range(),
+            .message = fields.text("message"),
+            .debian = fields.text("debian")};
+  read_releases(fields, "refused_from", tool.refused_from);
+  fields.finish();
+  if (!tool.same_release.empty() && tool.same_release.size() != 2) {
+    fields.fail("'same_release' must be two distributions");
+  }
+  if (tool.programs.empty() && tool.files.empty() && tool.in_toolkit.empty() && tool.same_release.empty()) {
+    fields.fail("a need takes 'programs', 'files', 'in_toolkit' or 'same_release'");
+  }
+  return tool;
+}
+
+FirstUse read_first_use(Fields& fields) {
+  FirstUse use{fields.required_text("name"),     fields.texts("distributions"),  fields.text("if_imported"),
+               fields.text("if_present"),        fields.texts("unless_present"), fields.texts("used_by"),
+               fields.text("framework"),         fields.required_text("when"),   fields.texts("blamed_files"),
+               fields.tables("needs", read_tool)};
+  fields.finish();
+  if (use.distributions.empty()) {
+    fields.fail("'distributions' is missing");
+  }
+  return use;
 }
 
 Alternative read_alternative(Fields& fields) {
@@ -322,6 +368,7 @@ DriverRules read_driver(Fields& fields) {
   });
   read_releases(fields, "floors", driver.floors);
   read_releases(fields, "released_with", driver.released_with);
+  read_releases(fields, "last_branches", driver.last_branches);
   return driver;
 }
 
@@ -355,7 +402,8 @@ Recipes parse_recipes(std::string_view text, const std::string& file_name) {
   Recipes recipes{
       fields.tables("package", read_package),         fields.tables("dispatcher", read_dispatcher),
       fields.tables("component", read_component),     fields.tables("exclusive", read_exclusive),
-      fields.tables("alternative", read_alternative), fields.tables("host", read_host)};
+      fields.tables("alternative", read_alternative), fields.tables("host", read_host),
+      fields.tables("first_use", read_first_use)};
   fields.table("driver", [&](Fields& table) { recipes.driver = read_driver(table); });
   fields.finish();
   return recipes;

@@ -36,6 +36,7 @@ void append(Recipes& all, Recipes more) {
   move_to_end(all.components, more.components);
   move_to_end(all.exclusives, more.exclusives);
   move_to_end(all.hosts, more.hosts);
+  move_to_end(all.first_uses, more.first_uses);
   move_to_end(all.alternatives, more.alternatives);
   move_to_end(all.driver.libraries, more.driver.libraries);
   move_to_end(all.driver.video_libraries, more.driver.video_libraries);
@@ -48,6 +49,7 @@ void append(Recipes& all, Recipes more) {
   });
   all.driver.floors.merge(more.driver.floors);
   all.driver.released_with.merge(more.driver.released_with);
+  all.driver.last_branches.merge(more.driver.last_branches);
   if (all.driver.library.empty()) {
     all.driver.library = more.driver.library;
   }
@@ -140,6 +142,7 @@ Recipes load_recipes(const std::vector<std::string>& user_files, bool with_built
     if (!with_built_in_steps) {
       built_in.packages.clear();
       built_in.dispatchers.clear();
+      built_in.first_uses.clear();
     }
     append(recipes, std::move(built_in));
   }

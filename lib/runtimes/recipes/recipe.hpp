@@ -21,6 +21,8 @@ enum class Need {
   sometimes,
   /// Nobody notices.
   optional,
+  /// So few programs get this far that the step is made only for a log that names a missing library.
+  logged,
 };
 
 /// The releases of a package that something applies to. An unknown bound is open.
@@ -93,6 +95,8 @@ struct PackageRecipe {
   std::vector<std::string> provides;
   /// Globs for the names of the files that hold its own kernels. A build that loads none is for the CPU.
   std::vector<std::string> gpu_libraries;
+  /// The same for builds for the GPUs of other makers.
+  std::vector<std::string> other_gpu_libraries;
   std::vector<WheelFolder> wheel_folders;
   std::string missing_wheel_message;
   std::string after_dispatch_failure;
@@ -132,6 +136,8 @@ struct ComponentRule {
   std::string conda;
   /// The CUDA that a soname's version is for, unless the file that needs it tells.
   std::map<Release, Release> cuda_by_soname;
+  /// From a release on, the least compute capability that it supports.
+  std::map<Release, Release> least_gpu;
 };
 
 /// A distribution that does the same as another, without some system libraries.
@@ -155,6 +161,8 @@ struct DriverRules {
   /// From CUDA releases to driver versions.
   std::map<Release, Release> floors;
   std::map<Release, Release> released_with;
+  /// From a compute capability to the last driver branch for all GPUs up to it.
+  std::map<Release, Release> last_branches;
 
   /// Whether this library of the driver may define the symbol. Any, if `symbols` does not list the library.
   bool may_define(std::string_view soname, const std::string& symbol) const;
@@ -188,6 +196,60 @@ struct Host {
   std::vector<std::string> beside;
   std::vector<std::string> opens;
   bool global = false;
+  /// Files that each name a library which it opens: globs for their paths, and variables that list such files
+  /// or their folders in place of those.
+  std::vector<std::string> manifests;
+  std::vector<std::string> manifest_variables;
+  /// A variable that names a folder, and where the host looks for its plug-in beneath that.
+  std::string folder_variable;
+  std::vector<std::string> in_folder;
+  /// What it says of a plug-in that is linked against another copy of itself.
+  std::string message;
+};
+
+/// One thing that a first use needs. It is there if any of the ways to it that are given succeeds.
+struct Tool {
+  /// As "a C compiler".
+  std::string what;
+  /// A variable that names the program, or whose value stands for {value} in `files_by_variable`.
+  std::string variable;
+  std::vector<std::string> programs;
+  /// Globs. A relative one lies beneath a site folder.
+  std::vector<std::string> files;
+  std::vector<std::string> files_by_variable;
+  /// A file of the toolkit that CUDA_HOME, CUDA_PATH, nvcc on PATH or the usual place gives.
+  std::string in_toolkit;
+  /// That toolkit must be of the framework's CUDA major version.
+  bool same_cuda_major = false;
+  /// From the toolkit's release to the first major release of the program that it refuses.
+  std::map<Release, Release> refused_from;
+  /// Globs for two distributions that must be of one release.
+  std::vector<std::string> same_release;
+  /// Variables of which any, if it is set, makes it needless.
+  std::vector<std::string> unless_set;
+  ReleaseRange releases;
+  std::string message;
+  /// The Debian package that has it.
+  std::string debian;
+};
+
+/// What a package needs when it first uses the GPU, other than libraries.
+struct FirstUse {
+  std::string name;
+  /// Globs for the distribution that it is about; or a module that a scenario must import.
+  std::vector<std::string> distributions;
+  std::string if_imported;
+  /// Globs beneath a site folder.
+  std::string if_present;
+  std::vector<std::string> unless_present;
+  /// The distributions that are known to get this far in any use.
+  std::vector<std::string> used_by;
+  /// The module of the framework whose CUDA counts.
+  std::string framework;
+  std::string when;
+  /// Globs for the files that a log blames for it.
+  std::vector<std::string> blamed_files;
+  std::vector<Tool> needs;
 };
 
 /// Where several entries match, the first counts.
@@ -198,6 +260,7 @@ struct Recipes {
   std::vector<ExclusiveRule> exclusives;
   std::vector<Alternative> alternatives;
   std::vector<Host> hosts;
+  std::vector<FirstUse> first_uses;
   DriverRules driver;
 
   /// These take a file name or soname, and give null if nothing matches.

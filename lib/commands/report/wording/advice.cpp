@@ -130,6 +130,10 @@ std::string advice_for(const Facts& facts, const causes::Cause& cause) {
       return "Take the stubs folder off the search path.";
     case Code::duplicate_soname:
       return fmt::format("Open {} by its soname, or keep only one of the two files.", fault.library);
+    case Code::captured_symbols:
+      return fmt::format(
+          "Keep the two out of one process, or link {} with -Bsymbolic-functions or {} with hidden symbols.",
+          object, fs::name_of(fault.provider));
     case Code::duplicate_runtime:
       return "Install builds of both packages that share one runtime.";
     default:

@@ -31,8 +31,7 @@ void word_entry_point(const Facts& facts, const container::StartFailure& failure
 }
 
 void word_requirement(const Facts& facts, const cuda::UnmetRequirement& unmet, Finding& finding) {
-  finding.message = fmt::format("The GPU runtime {} to start the image on driver {}: {} asks for {}",
-                                unmet.open_alternatives.empty() ? "refuses" : "may refuse",
+  finding.message = fmt::format("The GPU runtime may refuse to start the image on driver {}: {} asks for {}",
                                 facts.options.driver, unmet.variable, unmet.first_alternative);
   finding.when = "before the entry point starts";
   if (!unmet.open_alternatives.empty()) {
@@ -40,21 +39,31 @@ void word_requirement(const Facts& facts, const cuda::UnmetRequirement& unmet, F
         "It starts only if one of these holds: " + join(unmet.open_alternatives, " or ") + ".");
   }
   finding.evidence.emplace_back(
-      "NVIDIA's runtime hook checks this. A container that gets its GPU through CDI, as under Podman, may "
-      "start unchecked and fail at its first CUDA call.");
+      "NVIDIA's runtime checks this in its legacy mode. Through CDI, which is its default from release 1.18 "
+      "and that of "
+      "Podman, the container starts unchecked.");
   finding.fixes.push_back({"Upgrade the driver, or build on an image for an older CUDA."});
   advise(facts, finding, "Turn the check off, if the driver is of the same major CUDA version.",
          fixes::SetVariable{cuda::kDisableRequireVariable, "1"});
 }
 
-void word_compat_driver(const Facts& facts, const cuda::CompatDriver& compat, Finding& finding) {
+void word_compat_driver(const Facts& facts, const cuda::CompatDriver& compat, bool stops, Finding& finding) {
   const std::string& driver = facts.options.driver;
   const std::string subject = fmt::format("The image's forward-compatibility {} {}",
                                           library_stem(facts.recipes->driver.library), compat.release.text());
   if (!compat.branches.empty()) {
     finding.evidence.push_back("It supports the driver branches " + join(compat.branches, ", ") + ".");
   }
-  if (compat.supports(Release(driver))) {
+  if (stops) {
+    finding.message =
+        fmt::format("{} is used on top of driver {}, and does not serve a GeForce such as the {}", subject,
+                    driver, std::ranges::find_if(facts.gpus, &cuda::Gpu::is_geforce)->product);
+    finding.when = "at the first use of the GPU";
+    finding.program_message = "forward compatibility was attempted on non supported HW";
+    finding.fixes.push_back(
+        {fmt::format("Upgrade the NVIDIA driver to {} or later, or build on an image for an older CUDA.",
+                     compat.release[0])});
+  } else if (compat.supports(Release(driver))) {
     finding.message =
         fmt::format("{} is used on top of driver {}, which works only on data-centre GPUs", subject, driver);
   } else if (compat.forced_by.empty()) {
@@ -82,7 +91,8 @@ void word_container_fault(const Facts& facts, const Fault& fault, Finding& findi
     case Code::driver_requirement:
       return word_requirement(facts, fault.as<cuda::UnmetRequirement>(), finding);
     case Code::compat_driver:
-      return word_compat_driver(facts, fault.as<cuda::CompatDriver>(), finding);
+      return word_compat_driver(facts, fault.as<cuda::CompatDriver>(),
+                                fault.evidence.effect == rules::Effect::stops, finding);
     case Code::empty_driver_file: {
       const std::vector<std::string>& paths = fault.as<rules::EmptyDriverFiles>().paths;
       finding.message =

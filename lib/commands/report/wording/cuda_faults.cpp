@@ -17,7 +17,7 @@ std::string with_releases(const std::string& message, const Release& built, cons
 }
 
 void word_driver_age(const Facts& facts, const Fault& fault, Finding& finding) {
-  const auto& [driver, needed] = fault.as<rules::DriverTooOld>();
+  const auto& [driver, needed, is_static] = fault.as<rules::DriverTooOld>();
   finding.when = "at the first use of the GPU";
   finding.evidence.push_back(fmt::format("The driver's version is from {}.", driver.source));
   if (fault.code == Code::driver_older_than_toolkit) {
@@ -29,6 +29,10 @@ void word_driver_age(const Facts& facts, const Fault& fault, Finding& finding) {
   const Release highest = facts.recipes->driver.highest_cuda(driver.release);
   finding.message = fmt::format("CUDA {} needs driver {} or later, and the driver is {}", fault.version,
                                 needed.text(), driver.release.text());
+  if (is_static) {
+    finding.evidence.push_back(fmt::format("{} has the runtime of CUDA {} linked in.",
+                                           fault.run->name_of(fault.object_id), fault.version));
+  }
   finding.program_message = "CUDA driver version is insufficient for CUDA runtime version";
   finding.fixes.push_back({fmt::format("Upgrade the NVIDIA driver to {} or later{}.", needed.text(),
                                        highest ? ", or install a build for CUDA " + highest.text() : "")});

@@ -24,7 +24,7 @@ Finding finding_of(const Facts& facts, const Fault& fault) {
     return finding;
   }
   for (Wording* wording : {word_load_fault, word_link_fault, word_file_fault, word_package_fault,
-                           word_cuda_fault, word_container_fault}) {
+                           word_cuda_fault, word_container_fault, word_binding_fault, word_use_fault}) {
     wording(facts, fault, finding);
   }
   if (fault.shown_as == Code::import_order) {
@@ -37,8 +37,8 @@ Finding finding_of(const Facts& facts, const Fault& fault) {
 
 InvolvedFile file_of(const causes::Involved& file) {
   // In the order of the parts.
-  constexpr std::array kRoles{"needs it",   "lacks it", "has it",       "refused",      "loaded",
-                              "not loaded", "removed",  "cannot start", "in the image", "empty"};
+  constexpr std::array kRoles{"needs it", "lacks it",     "has it",       "refused", "loaded",  "not loaded",
+                              "removed",  "cannot start", "in the image", "empty",   "captures"};
   InvolvedFile worded{kRoles.at(static_cast<std::size_t>(file.part)), file.path, file.release, file.owner};
   if (const std::optional<LayerChange>& change = file.layer) {
     worded.layer =
@@ -63,7 +63,8 @@ std::vector<Finding> findings_of(const Facts& facts, const causes::Causes& cause
       std::string& reason = finding.files.emplace_back(file_of(file)).chosen_because;
       if (file.id != loader::kNoObject) {
         reason = why_chosen(facts, *fault.run, file.id);
-      } else if (file.part == causes::Involved::Part::refused && !fault.failed_search()->attempts.empty()) {
+      } else if (file.part == causes::Involved::Part::refused && fault.failed_search() != nullptr &&
+                 !fault.failed_search()->attempts.empty()) {
         reason = describe_rule(facts, *fault.run, fault.failed_search()->attempts.back());
       }
     }

@@ -21,7 +21,8 @@ std::string evidence_of(const Facts& facts, const Fault& fault, const causes::Cl
 
 /// One for each family of rules. Each leaves the finding alone if the code is not one of its own.
 using Wording = void(const Facts& facts, const Fault& fault, Finding& finding);
-Wording word_load_fault, word_link_fault, word_file_fault, word_cuda_fault, word_container_fault;
+Wording word_load_fault, word_link_fault, word_file_fault, word_cuda_fault, word_container_fault,
+    word_binding_fault, word_use_fault;
 /// Says whether the fault is one of --gpu's, which share codes with other families.
 bool word_gpu_fault(const Facts& facts, const Fault& fault, Finding& finding);
 

@@ -116,6 +116,12 @@ std::string describe_gap(const gaps::Gap& gap) {
              " simulations, so later findings have no verified fix. Check their files on their own";
     case Reason::unreadable_gpu_code:
       return "The GPU code of " + place + " could not be read";
+    case Reason::unread_node_version:
+      return "The NODE_MODULE_VERSION of " + place + " could not be read";
+    case Reason::unread_cuda_runtime:
+      return place +
+             " may have a CUDA runtime linked in, whose release could not be read and held against the "
+             "driver";
     case Reason::unrecorded:
       break;
   }

@@ -79,7 +79,8 @@ std::string why_unjudged(const Facts& facts, const GpuTrouble& trouble) {
 }
 
 void word_old_driver(const Facts& facts, const GpuTrouble& trouble, Finding& finding) {
-  const auto& [driver, needed] = trouble.driver;
+  const cuda::KnownRelease& driver = trouble.driver.driver;
+  const Release& needed = trouble.driver.needed;
   if (trouble.paths.empty()) {
     finding.message = fmt::format("{} needs driver {} or later, and the driver is {}",
                                   labels_of(trouble.gpus), needed[0], driver.release.text());
@@ -101,6 +102,10 @@ void word_fallback(const rules::CpuFallback& fallback, Finding& finding) {
                                   fallback.overwritten_by->name, framework.distribution->name);
     finding.fixes.push_back(
         {fmt::format("Uninstall both, and install {} again.", framework.distribution->name)});
+  } else if (fallback.is_for_other_maker) {
+    finding.message =
+        framework.label + " is built for the GPUs of another maker, and would not use one of NVIDIA's";
+    finding.fixes.push_back({fmt::format("Install a build of {} for CUDA.", framework.recipe->module)});
   } else {
     finding.message = framework.label + " would run on the CPU, since this build of it has no CUDA part";
     finding.fixes.push_back({fmt::format("Install a build of {} for CUDA.", framework.recipe->module)});
@@ -112,6 +117,12 @@ void word_fallback(const rules::CpuFallback& fallback, Finding& finding) {
 bool word_gpu_fault(const Facts& facts, const Fault& fault, Finding& finding) {
   if (const auto* fallback = std::get_if<rules::CpuFallback>(&fault.details)) {
     word_fallback(*fallback, finding);
+    return true;
+  }
+  if (const auto* dropped = std::get_if<rules::GpuDropped>(&fault.details)) {
+    finding.message = fmt::format("{} no longer supports {}", dropped->label, labels_of(dropped->gpus));
+    finding.when = "at the first use of the GPU";
+    finding.fixes.push_back({"Install " + dropped->remedy + "."});
     return true;
   }
   const auto* trouble = std::get_if<GpuTrouble>(&fault.details);

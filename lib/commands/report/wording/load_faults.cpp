@@ -124,7 +124,10 @@ void word_load_fault(const Facts& /*facts*/, const Fault& fault, Finding& findin
     finding.message = "An optional module cannot load: " + finding.message;
   } else if (load->event->is_possible_call) {
     const simulate::Step& step = load->event->step;
-    finding.when = fmt::format("if {} opens {}", fault.run->name_of(step.caller), fs::name_of(step.names[0]));
+    if (step.when.moment == Moment::opening) {
+      finding.when =
+          fmt::format("if {} opens {}", fault.run->name_of(step.caller), fs::name_of(step.names[0]));
+    }
     finding.message += ". It strikes " + finding.when;
   } else if (load->event->on_use && load->problem.fatal && fault.run->plan.python != nullptr) {
     finding.message += fmt::format(". It strikes {}, not at import", finding.when);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "elf/demangle.hpp"
 #include "fs/path.hpp"
@@ -81,6 +82,14 @@ std::string describe_remedy(const fixes::Remedy& remedy) {
 void word_package_fault(const Facts& /*facts*/, const Fault& fault, Finding& finding) {
   if (const auto* conflict = std::get_if<facts::PathConflict>(&fault.details)) {
     word_path_conflict(*conflict, finding);
+  } else if (const auto* unmet = std::get_if<rules::UnmetRequirements>(&fault.details)) {
+    constexpr std::size_t kMaxListed = 10;
+    finding.message =
+        unmet->all.size() == 1
+            ? "A requirement of an installed package is not met"
+            : fmt::format("{} requirements of installed packages are not met", unmet->all.size());
+    std::ranges::transform(std::span(unmet->all).first(std::min(unmet->all.size(), kMaxListed)),
+                           std::back_inserter(finding.evidence), describe_unmet);
   } else if (const auto* missing = std::get_if<rules::FilesMissing>(&fault.details)) {
     const std::vector<facts::Gutted>& all = missing->packages;
     finding.message = fmt::format("Files of {}{} are gone, as after removing a package that shared them",

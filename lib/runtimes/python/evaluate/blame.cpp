@@ -14,6 +14,7 @@ class Optimist final : public Host {
 
   const fs::View& view() const override { return real_.view(); }
   std::optional<std::string> variable(const std::string& name) override { return real_.variable(name); }
+  void set_variable(const std::string& /*name*/, const std::string& /*value*/) override {}
   std::string mapped_files() override { return real_.mapped_files(); }
   Answer open(const Load& load, const Site& /*site*/) override {
     return {.handle = handles_.try_emplace(load.name, static_cast<Handle>(handles_.size())).first->second};

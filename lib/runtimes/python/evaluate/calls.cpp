@@ -150,10 +150,10 @@ Value Interpreter::call_function(Function& function, const Arguments& arguments,
     block = is_lambda ? body : function.unit->source->tree->block_of(*body);
   }
   if (block == nullptr || (function.use == Function::Use::context_manager && on_yield == nullptr)) {
+    call(nullptr, arguments);
     if (Namespace* self = as<Namespace>(arguments[0]); self != nullptr) {
       self->is_open = true;
     }
-    call(nullptr, arguments);
     return unknown(is_followed ? gaps::Cause::computed : gaps::Cause::skipped_call);
   }
   if (!is_lambda && block->variant != 0 && on_yield == nullptr) {

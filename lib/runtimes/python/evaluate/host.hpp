@@ -86,6 +86,8 @@ class Host {
   virtual const fs::View& view() const = 0;
   /// Absent if it is unset, and kWithheldValue if it is set to something that is not known.
   virtual std::optional<std::string> variable(const std::string& name) = 0;
+  /// Empty if it is unset, or may be anything.
+  virtual void set_variable(const std::string& name, const std::string& value) = 0;
   /// The text of /proc/self/maps, as far as it names files.
   virtual std::string mapped_files() = 0;
 

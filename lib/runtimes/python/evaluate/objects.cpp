@@ -183,6 +183,11 @@ std::optional<Value> Interpreter::find_in_instance(Namespace& instance, std::str
       hook != nullptr && !name.starts_with("__")) {
     return call(hook, {{text(name)}});
   }
+  // A method of a base that is not known may call those of the class, as ast.NodeVisitor's visit() does.
+  if (is_open && !name.starts_with("__")) {
+    spend(instance.names.entries().size() / 16);
+    forget_attribute_contents(instance);
+  }
   return is_open || instance.is_open || name.starts_with("__") ? std::optional<Value>(nullptr) : std::nullopt;
 }
 

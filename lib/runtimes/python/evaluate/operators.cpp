@@ -315,7 +315,7 @@ Value Interpreter::slice(Value container, const Values& bounds) {
       doubtful != nullptr && items == nullptr && is_whole && step == 1) {
     return call(builtin("list"), {{container}});
   }
-  if ((items == nullptr && !letters) || (step != 1 && (step != -1 || !is_whole || letters))) {
+  if ((items == nullptr && !letters) || (step != 1 && (step != -1 || !is_whole))) {
     return nullptr;
   }
   const std::int64_t size = letters ? std::ssize(*letters) : std::ssize(items->items);
@@ -334,7 +334,9 @@ Value Interpreter::slice(Value container, const Values& bounds) {
     if (!is_ascii(from_end ? letters->substr(ends[0] > 0 ? ends[0] : ends[1]) : *letters)) {
       return nullptr;
     }
-    Value part = text(letters->substr(ends[0], ends[1] - ends[0]), container->kind);
+    const std::string_view cut = letters->substr(ends[0], ends[1] - ends[0]);
+    Value part =
+        step == 1 ? text(cut, container->kind) : text(std::string(cut.rbegin(), cut.rend()), container->kind);
     return is_concealed(container) ? conceal(part) : part;
   }
   Sequence* part =

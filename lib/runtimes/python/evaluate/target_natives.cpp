@@ -122,6 +122,11 @@ Value variable(Interpreter& python, const std::string& name, const Arguments& ar
   return *known->names.find(name);
 }
 
+Value set_variable(Interpreter& python, const std::string& name, const Arguments& arguments) {
+  python.host().set_variable(name, std::string(text_of(arguments[1]).value_or("")));
+  return python.none();
+}
+
 Value describe_interpreter(Interpreter& python, const Arguments& /*arguments*/) {
   const Environment& environment = python.modules().environment();
   const auto if_known = [&](const std::string& text) { return text.empty() ? nullptr : python.text(text); };
@@ -312,6 +317,7 @@ constexpr auto kTargetNatives = std::to_array<NativeEntry>({
     {"_target.mapped_files",
      [](Interpreter& python, const Arguments&) { return python.text(python.host().mapped_files()); }},
     {"_target.variable", on_path<variable>},
+    {"_target.set_variable", on_path<set_variable>},
     {"_target.interpreter", describe_interpreter},
     {"_target.distribution", on_path<find_distribution>},
     {"_target.ctypes_open", open_library<Load::Way::ctypes>},

@@ -92,8 +92,19 @@ void forget_contents(Value value) {
     view->space->is_open = true;
   } else if (Namespace* instance = is(value, Kind::instance) ? as<Namespace>(value) : nullptr) {
     // What a model stands for keeps its meaning, as a library that ctypes has opened does.
-    instance->is_open = instance->is_open || (instance->outer != nullptr &&
-                                              instance->outer->unit->origin == Unit::Origin::package);
+    if (!instance->is_open && instance->outer != nullptr &&
+        instance->outer->unit->origin == Unit::Origin::package) {
+      instance->is_open = true;
+      forget_attribute_contents(*instance);
+    }
+  }
+}
+
+void forget_attribute_contents(const Namespace& instance) {
+  for (const Bindings::Entry& entry : instance.names.entries()) {
+    if (!is(entry.value, Kind::instance)) {
+      forget_contents(entry.value);
+    }
   }
 }
 

@@ -287,6 +287,8 @@ const Source* source_of(const Namespace& module);
 
 /// For a container that code which is not followed may have changed.
 void forget_contents(Value value);
+/// For an object whose methods may have run unseen, and added to the lists and tables that it holds.
+void forget_attribute_contents(const Namespace& instance);
 
 bool is_ascii(std::string_view text);
 /// Whether every module has such an attribute, from its type or from the import system.

@@ -44,6 +44,7 @@ class _Environment:
     def __setitem__(self, key: str, value: Any) -> None:
         self.get(key)
         setattr(self._known, key, value)
+        _target.set_variable(key, value)
 
     def __delitem__(self, key: str) -> None:
         self[key] = None

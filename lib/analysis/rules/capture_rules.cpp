@@ -1,0 +1,163 @@
+// References that bind, but to an unrelated file and not to the one that they were linked against.
+#include <elf.h>
+
+#include <algorithm>
+#include <map>
+
+#include "fs/path.hpp"
+#include "rules/fault.hpp"
+
+namespace elfcheck::rules {
+namespace {
+
+using loader::kNoObject;
+using loader::ObjectId;
+
+class CaptureCheck {
+ public:
+  CaptureCheck(const Run& run, Faults& faults)
+      : facts_(*run.facts), run_(run), process_(*run.process), faults_(faults) {}
+
+  void check(ObjectId user) {
+    const std::vector<ObjectId> dependencies = process_.dependencies_of(user);
+    std::vector<bool> is_passed(process_.objects().size());
+    for (const ObjectId id : dependencies) {
+      is_passed[id] = true;
+    }
+    for (const ObjectId captor : process_.scope_of(user)) {
+      const bool is_new = !is_passed[captor];
+      is_passed[captor] = true;
+      if (is_new && may_capture(captor) && !facts::overlap_of(facts_, file(user), file(captor)).empty() &&
+          !is_hook_or_sibling(captor, user)) {
+        check_pair(user, captor, dependencies);
+      }
+    }
+  }
+
+  /// A copy of libstdc++ that numbers facets itself, and keeps the numbers in another copy's variables.
+  void check_locales(ObjectId user) {
+    const ObjectId holder = provider_of(user, facts::kFacetNumber);
+    if (holder != kNoObject && holder != user && may_capture(holder) &&
+        facts::has_own_locales(file(holder)) &&
+        provider_of(user, facts::kFacetNumbering) != provider_of(holder, facts::kFacetNumbering)) {
+      add(user, holder, {CapturedSymbols::Way::unique_objects, user, {facts::kFacetNumber}});
+    }
+  }
+
+ private:
+  const elf::Object& file(ObjectId id) const { return *run_.object(id).file; }
+
+  /// The file itself, if it has no such reference.
+  ObjectId provider_of(ObjectId user, std::string_view symbol) const {
+    const std::vector<loader::Binding> bindings = process_.bindings(user, symbol);
+    return bindings.empty() ? user : bindings[0].provider;
+  }
+
+  /// A program and a preload replace symbols on purpose.
+  bool may_capture(ObjectId id) const {
+    const loader::LoadedObject& object = run_.object(id);
+    const bool is_preloaded = object.search != loader::kNoSearch &&
+                              process_.searches()[object.search].cause == loader::Search::Cause::preload;
+    return id != loader::kProgram && object.file != nullptr && !object.rolled_back && !is_preloaded;
+  }
+
+  bool are_of_one_package(ObjectId first, ObjectId second) const {
+    const installed::Owner* owner = facts_.owners->of(run_.path_of(first));
+    return owner != nullptr && owner == facts_.owners->of(run_.path_of(second));
+  }
+
+  /// A library may replace the hooks of one that it links, and a package's makers have tried its files
+  /// together.
+  bool is_hook_or_sibling(ObjectId captor, ObjectId user) const {
+    return has(process_.dependencies_of(captor), user) || are_of_one_package(captor, user);
+  }
+
+  /// Copies of a library whose sonames have one version promise one interface.
+  bool have_one_interface(ObjectId first, ObjectId second) const {
+    const std::string one = run_.name_of(first);
+    const std::string other = run_.name_of(second);
+    return library_stem(one) == library_stem(other) && release_in_file_name(one) &&
+           release_in_file_name(one)[0] == release_in_file_name(other)[0];
+  }
+
+  /// Null if none of them has a strong definition.
+  ObjectId intended_for(const char* name, const std::vector<ObjectId>& dependencies) const {
+    for (const ObjectId id : dependencies) {
+      if (const elf::Symbol* symbol =
+              run_.object(id).file != nullptr ? file(id).symbols().table.definition_of(name) : nullptr) {
+        return symbol->binding() == STB_GLOBAL ? id : kNoObject;
+      }
+    }
+    return kNoObject;
+  }
+
+  void check_pair(ObjectId user, ObjectId captor, const std::vector<ObjectId>& dependencies) {
+    const elf::SymbolTable& table = file(user).symbols().table;
+    std::map<ObjectId, std::vector<std::uint32_t>> by_intended;
+    for (const std::uint32_t index : facts::overlap_of(facts_, file(user), file(captor))) {
+      by_intended[intended_for(table.name_of(index), dependencies)].push_back(index);
+    }
+    by_intended.erase(kNoObject);
+    for (const auto& [intended, symbols] : by_intended) {
+      if (have_one_interface(intended, captor) ||
+          (intended != user && is_hook_or_sibling(captor, intended)) ||
+          facts::are_of_one_release(file(user), symbols, file(intended), file(captor))) {
+        continue;
+      }
+      StringSet captured;
+      for (loader::Binding& binding : process_.bindings(user)) {
+        if (binding.provider == captor) {
+          captured.insert(std::move(binding.symbol));
+        }
+      }
+      CapturedSymbols found{has(process_.global_scope(), captor) ? CapturedSymbols::Way::global_scope
+                                                                 : CapturedSymbols::Way::local_scope,
+                            intended};
+      for (const std::uint32_t index : symbols) {
+        if (captured.contains(table.name_of(index))) {
+          found.symbols.emplace_back(table.name_of(index));
+        }
+      }
+      if (!found.symbols.empty()) {
+        add(user, captor, std::move(found));
+        return;
+      }
+    }
+  }
+
+  /// One file's capture of several others is one cause.
+  void add(ObjectId user, ObjectId captor, CapturedSymbols details) {
+    if (!has(captors_, captor)) {
+      captors_.push_back(captor);
+      faults_.push_back(in_run(run_,
+                               {.code = Code::captured_symbols,
+                                .object_id = user,
+                                .provider_id = captor,
+                                .details = std::move(details)},
+                               run_.is_loaded_on_use(user)));
+    }
+  }
+
+  const Facts& facts_;
+  const Run& run_;
+  const loader::Process& process_;
+  Faults& faults_;
+  std::vector<ObjectId> captors_;
+};
+
+}  // namespace
+
+void add_capture_faults(const Facts& /*facts*/, const Run& run, Faults& faults) {
+  CaptureCheck check(run, faults);
+  for (const ObjectId id : run.live_objects()) {
+    if (id < run.first_own) {
+      continue;
+    }
+    check.check(id);
+    if (facts::has_own_locales(*run.object(id).file)) {
+      check.check_locales(id);
+    }
+  }
+}
+
+}  // namespace elfcheck::rules
