@@ -1,6 +1,7 @@
 // Sessions, over targets in memory.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <atomic>
 #include <thread>
 
@@ -67,15 +68,15 @@ TEST_F(Sessions, AFixIsChangesThatASessionTakes) {
   const Finding finding = session_.check()->findings.at(0);
   EXPECT_EQ(finding.code, finding_codes::library_not_found);
   const Session mended = *session_.with_changes(finding.fixes.at(0).changes);
-  EXPECT_THAT(mended.check()->findings, IsEmpty());
-  EXPECT_EQ(session_.diff(mended)->findings.at(0).status, Status::fixed);
+  EXPECT_FALSE(mended.check()->reaches(Severity::error));
+  EXPECT_EQ(std::ranges::count(session_.diff(mended)->findings, Status::fixed, &Finding::status), 1);
   EXPECT_TRUE(session_.check()->reaches(Severity::error));
 }
 
 TEST_F(Sessions, ChangesApplyInTheirOrder) {
   const Change write{Kind::write_file, "/usr/lib/libgone.so", test::library_bytes("def=gone")};
   const Change remove{Kind::remove, "/usr/lib/libgone.so"};
-  EXPECT_THAT(session_.with_changes({write, remove, write})->check()->findings, IsEmpty());
+  EXPECT_FALSE(session_.with_changes({write, remove, write})->check()->reaches(Severity::error));
   EXPECT_TRUE(session_.with_changes({write, remove})->check()->reaches(Severity::error));
   EXPECT_EQ(session_.with_changes({remove}).error().message,
             "/usr/lib/libgone.so: No such file or directory");

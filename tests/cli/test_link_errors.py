@@ -272,3 +272,12 @@ def test_the_attributes_of_a_library_object_itself_are_no_symbols(venv):
     write(venv.site / "app/__init__.py", source)
     assert run(venv.command("import app")).returncode == 0
     assert report(venv.prefix)["findings"] == []
+
+
+def test_a_parameter_that_is_gone(venv):
+    write(venv.site / "engine/__init__.py", "def start(size):\n    return size\n")
+    write(venv.site / "app/__init__.py", "import engine\nengine.start(length=1)\n")
+    venv.record("engine", "2.0", "engine")
+    venv.record("app", "1.0", "app", ["engine"])
+    real = run(venv.command("import app"))
+    assert report(venv.prefix).only("parameter-not-found")["program_message"] == real.stderr.splitlines()[-1]

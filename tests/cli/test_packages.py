@@ -29,7 +29,8 @@ def mismatched(venv):
 def test_an_unmet_requirement_is_the_cause(mismatched, requirement):
     mismatched.record("app", "1.0", "app", [requirement, "unused==5"])
     mismatched.record("kit", "1.0", "kit", ["engine>=2,<3; extra == 'fast'", "engine<1; extra == 'old'"])
-    [error] = report(mismatched.prefix)["findings"]
+    error, others = report(mismatched.prefix)["findings"]
+    assert others["evidence"] == ["app 1.0 requires unused==5, and none is installed."]
     assert error["provider"].endswith("libengine.so")
     assert error["evidence"][0].endswith("1.0 requires engine>=2,<3, and 1.9+cpu is installed.")
     assert commands(error) == [f"uv pip install 'engine>=2,<3' --python {mismatched.python}"]
@@ -68,10 +69,11 @@ def test_a_requirement_for_another_system_is_no_evidence(mismatched):
     assert [each["reason"] + "." for each in lookup["candidates"]] == error["evidence"]
 
 
-def test_an_unmet_requirement_that_breaks_no_load_is_silent(venv):
+def test_an_unmet_requirement_that_breaks_no_load_is_a_note(venv):
     venv.package("app")
     venv.record("app", "1.0", "app", ["absent>=1"])
-    assert report(venv.prefix)["findings"] == []
+    [note] = report(venv.prefix)["findings"]
+    assert (note["code"], note["severity"]) == ("unmet-requirements", "note")
 
 
 def test_a_name_from_metadata_never_becomes_an_option(venv):
@@ -174,8 +176,9 @@ def test_a_cuda_library_from_outside_is_a_note(tmp_path, venv):
     assert report(venv.prefix)["findings"] == []
     outside = shutil.move(wheel, tmp_path / "cuda")
     shutil.rmtree(next(venv.site.glob("nvidia_cudnn*")))
-    [note] = report(venv.prefix, env={"LD_LIBRARY_PATH": str(outside)})["findings"]
-    assert (note["code"], note["severity"]) == ("outside-library", "note")
+    found = report(venv.prefix, env={"LD_LIBRARY_PATH": str(outside)})
+    assert found.problems == []
+    assert found.only("outside-library")["severity"] == "note"
 
 
 def test_a_glibc_program_in_a_musl_root(tmp_path):

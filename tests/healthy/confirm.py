@@ -1,5 +1,8 @@
 """Asks the real loader whether a finding is true."""
 
+import re
+from pathlib import Path
+
 from oracle import dlopen_command, run
 
 
@@ -30,8 +33,17 @@ def _import_fails(finding, prefix):
     return done.returncode != 0 and (finding.get("symbol") or finding.get("library", "")) in done.stderr
 
 
+def _is_captured(finding, prefix):
+    statement = finding["scenario"].removesuffix(", then use the GPU")
+    traced = run([prefix / "bin/python", "-c", statement], {"LD_DEBUG": "bindings", "LD_BIND_NOW": "1"})
+    user, captor = (re.escape(Path(finding[key]).name) for key in ("object", "provider"))
+    return re.search(rf"binding file \S*{user} \S+ to \S*{captor} ", traced.stderr) is not None
+
+
 def is_confirmed(finding, folder, is_root):
     """False also for a finding that the loader cannot judge."""
+    if finding["code"] == "captured-symbols":
+        return not is_root and _is_captured(finding, folder)
     if not is_root and (fails := _import_fails(finding, folder)) is not None:
         return fails
     if (name := _lacking_name(finding)) is None:

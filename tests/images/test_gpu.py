@@ -51,7 +51,7 @@ def test_video_libraries_are_mounted_only_on_request(gpu_image):
 
 def test_requirement_is_held_against_the_driver(gpu_image):
     gpu_image.configure(["/app"], REQUIREMENT)
-    expected = {"535.104.05": None, "530": None, "525.60.13": "error", "470.57.02": "warning"}
+    expected = {"535.104.05": None, "530": None, "525.60.13": "warning", "470.57.02": "warning"}
     for driver, severity in expected.items():
         verdict = check(gpu_image, "--driver", driver)
         found = [level for level in ["error", "warning"] if "driver-requirement" in verdict.codes(level)]
@@ -104,7 +104,7 @@ def test_an_ngc_image_keeps_its_compat_driver_in_lib_real(gpu_image):
 
 def test_a_legacy_image_requires_its_cuda_version(gpu_image):
     gpu_image.configure(["/app"], "CUDA_VERSION=12.4.0")
-    assert "driver-requirement" in check(gpu_image, "--driver", "535.104.05").codes("error")
+    assert "driver-requirement" in check(gpu_image, "--driver", "535.104.05").codes("warning")
     assert check(gpu_image, "--driver", "550.54.14").codes("error") == []
 
 

@@ -76,6 +76,17 @@ class Met {
   bool has_met_gutted_ = false;
 };
 
+/// A requirement that a finding names as its cause is not counted again.
+void drop_those_named(const Causes& causes, std::vector<facts::Unmet>& all) {
+  StringSet named;
+  for (const Cause& cause : causes) {
+    for (const facts::Unmet& unmet : cause.unmet) {
+      named.insert(unmet.requirement.name);
+    }
+  }
+  std::erase_if(all, [&](const facts::Unmet& unmet) { return named.contains(unmet.requirement.name); });
+}
+
 }  // namespace
 
 Faults fold_missing_libraries(Faults faults) {
@@ -145,6 +156,12 @@ Causes find_causes(const Facts& facts, const std::vector<rules::Judged>& runs, F
   std::ranges::for_each(causes, [&](const Cause& cause) { met.add_blame(cause); });
   const std::size_t first_at_rest = causes.size();
   for (Fault& fault : at_rest) {
+    if (auto* unmet = std::get_if<rules::UnmetRequirements>(&fault.details)) {
+      drop_those_named(causes, unmet->all);
+      if (unmet->all.empty()) {
+        continue;
+      }
+    }
     if (!met.has(fault) && !is_ignored(fault)) {
       causes.push_back({fault, fault.key()});
     }

@@ -72,12 +72,17 @@ class CaptureCheck {
     return has(process_.dependencies_of(captor), user) || are_of_one_package(captor, user);
   }
 
-  /// Copies of a library whose sonames have one version promise one interface.
-  bool have_one_interface(ObjectId first, ObjectId second) const {
+  /// Both sonames have a version, so those tell whether the interfaces differ.
+  bool are_of_one_library(ObjectId first, ObjectId second) const {
     const std::string one = run_.name_of(first);
     const std::string other = run_.name_of(second);
     return library_stem(one) == library_stem(other) && release_in_file_name(one) &&
-           release_in_file_name(one)[0] == release_in_file_name(other)[0];
+           release_in_file_name(other);
+  }
+
+  bool have_one_interface(ObjectId first, ObjectId second) const {
+    return are_of_one_library(first, second) &&
+           release_in_file_name(run_.name_of(first))[0] == release_in_file_name(run_.name_of(second))[0];
   }
 
   /// Null if none of them has a strong definition.
@@ -101,7 +106,8 @@ class CaptureCheck {
     for (const auto& [intended, symbols] : by_intended) {
       if (have_one_interface(intended, captor) ||
           (intended != user && is_hook_or_sibling(captor, intended)) ||
-          facts::are_of_one_release(file(user), symbols, file(intended), file(captor))) {
+          (!are_of_one_library(intended, captor) &&
+           facts::are_of_one_release(file(user), symbols, file(intended), file(captor)))) {
         continue;
       }
       StringSet captured;

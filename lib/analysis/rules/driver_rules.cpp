@@ -164,7 +164,7 @@ void add_static_runtime_faults(Judged& judged) {
     const std::optional<std::string>& linked = facts.static_runtime(run.object(id).path);
     const Release cuda = linked ? Release(*linked) : cuda_by_name(facts, run.name_of(id));
     const bool is_component = facts.recipes->component_of(run.name_of(id)) != nullptr;
-    if (!linked && !is_component) {
+    if (!cuda && !is_component && run.name_of(id) != facts.recipes->driver.library) {
       judged.gaps.push_back({gaps::Reason::unread_cuda_runtime, run.path_of(id)});
     }
     if (const Release floor = cuda ? facts.recipes->driver.floor_for(cuda) : Release();

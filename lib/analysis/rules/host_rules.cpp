@@ -67,9 +67,13 @@ void check_gconv(const Facts& facts, const Run& run, Faults& faults) {
   }
   for (const ObjectId id : run.live_objects()) {
     if (id >= run.first_own && machine_code::imports_function(*run.object(id).file, "iconv_open")) {
+      // A dependency, such as libstdc++, converts only what it is asked to. And many files convert only to
+      // the locale's set, which in such a root is built in.
+      const bool is_dependency =
+          run.object(id).search != loader::kNoSearch &&
+          run.process->searches()[run.object(id).search].cause == loader::Search::Cause::needed;
       const std::optional<std::string> charset =
-          facts.summary(run.object(id).path, elf::charset_summariser());
-      // Many files convert only to the locale's set, which in such a root is built in.
+          is_dependency ? std::nullopt : facts.summary(run.object(id).path, elf::charset_summariser());
       faults.push_back(in_run(run, {.code = Code::gconv_missing,
                                     .evidence = {.reach = charset ? Reach::conditional : Reach::optional},
                                     .object_id = id,
