@@ -113,6 +113,9 @@ struct Options {
   std::string baseline;
   /// Have a snapshot keep the text of the user's own Python source, and not only what the check acted on.
   bool with_own_source = false;
+  /// Folders on this host with wheels that a fix may install. Those that `environment` gives pip and uv, and
+  /// uv's cache, are searched too.
+  std::vector<std::string> find_links;
 };
 
 }  // namespace elfcheck

@@ -90,6 +90,7 @@ void declare_options(CLI::App& app, Arguments& arguments, RawValues& raw) {
   value("--baseline", "REPORT", options.baseline, "Accept the findings of this JSON report");
   app.add_flag("--with-own-source", options.with_own_source,
                "For snapshot: also keep the text of your own Python source");
+  repeated("--find-links", "DIR", options.find_links, "Wheels to try as fixes");
   app.add_flag("--no-fixes", raw.no_fixes, "Do not search for fixes");
   value("--parser", "builtin|lief", raw.parser, "The ELF reader")->check(one_of({"builtin", "lief"}));
   value("-j,--jobs", "N", options.jobs, "Threads; the default is one for each core")

@@ -88,6 +88,8 @@ struct Suspect {
   /// Its symbol that starts most like the missing one, if no other dependency's comes close.
   std::string like_named;
   bool is_out_of_range = false;
+  /// The file has no other dependency, but for the C and C++ runtimes.
+  bool is_only = false;
 };
 
 struct Cause {
@@ -109,6 +111,12 @@ struct Cause {
   std::vector<facts::Unmet> unmet;
   std::vector<facts::Gutted> gutted;
   std::vector<facts::PathConflict> conflicts;
+  std::optional<facts::Overwritten> overwritten;
+  /// A package of the user's site that hides the environment's own release.
+  std::optional<facts::Shadowed> shadowed;
+  /// A package whose name says that it is for another CUDA than the target has, and the name for that one.
+  facts::Installed wrong_build;
+  std::string other_build;
 };
 
 using Causes = std::vector<Cause>;

@@ -74,7 +74,7 @@ void note_other_majors(const Facts& facts, Cause& cause) {
 /// Says whether there was one.
 bool note_lost_link(const Facts& facts, Cause& cause) {
   const std::string name(fs::name_of(cause.fault.library));
-  for (const std::string& path : facts.catalog->starting_with(name + ".")) {
+  for (const std::string& path : facts.catalog->starting_with(name.substr(0, name.find(".so")) + ".so.")) {
     const elf::Object* object = facts.file(path);
     const std::string link = fs::join_path(fs::parent_of(path), name);
     if (object != nullptr && object->dynamic.soname == cause.fault.library && facts.file(link) == nullptr) {

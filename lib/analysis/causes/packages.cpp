@@ -45,6 +45,7 @@ void blame_gutted(const Facts& facts, Cause& cause) {
 }
 
 void blame_overwritten(const Facts& facts, Cause& cause) {
+  cause.overwritten = facts::overwritten_in_conda(facts, cause.fault.provider);
   const Installed object = facts::installed_with(facts, cause.fault.object);
   const Installed provider = facts::installed_with(facts, cause.fault.provider);
   for (const Python& python : facts.contents->pythons) {
@@ -123,6 +124,50 @@ void blame_missing(const Facts& facts, Cause& cause) {
   }
 }
 
+void blame_user_site(const Facts& facts, Cause& cause) {
+  for (const std::string& path : {cause.fault.provider, cause.fault.object}) {
+    if (!cause.shadowed && !path.empty()) {
+      cause.shadowed = facts::shadowed_by_user_site(facts, facts::installed_with(facts, path));
+    }
+  }
+}
+
+void blame_cuda_build(const Facts& facts, Cause& cause) {
+  const auto other = std::ranges::find(cause.clues, Clue::Kind::other_major, &Clue::kind);
+  const recipes::ComponentRule* rule = facts.recipes->component_of(fs::name_of(cause.fault.library));
+  if (other == cause.clues.end() || rule == nullptr || !rule->named_after_cuda) {
+    return;
+  }
+  const std::string wanted = release_in_file_name(fs::name_of(cause.fault.library)).first(1).text();
+  const std::string present = release_in_file_name(fs::name_of(other->path)).first(1).text();
+  for (const Installed& asker : askers_of(facts, cause)) {
+    for (const std::string mark : {"-cuda", "-cu"}) {
+      if (asker.distribution != nullptr && !asker.name().starts_with("nvidia-") &&
+          contains(asker.name(), mark + wanted)) {
+        cause.wrong_build = asker;
+        cause.other_build = replace_all(asker.name(), mark + wanted, mark + present);
+        return;
+      }
+    }
+  }
+}
+
+/// The release that another package requires may not ask for the library at all.
+void blame_askers_release(const Facts& facts, Cause& cause) {
+  const Installed asker = facts::installed_with(facts, cause.fault.object);
+  for (const Installed& other : asker ? facts::neighbours_of(facts, asker) : std::vector<Installed>()) {
+    if (!facts::requires_by_name(other, asker.name())) {
+      continue;
+    }
+    for (const Unmet& unmet : facts::unmet_requirements(facts, other)) {
+      if (unmet.found == asker && !unmet.is_optional) {
+        cause.unmet.push_back(unmet);
+        return;
+      }
+    }
+  }
+}
+
 /// A requirement of the user that is not met explains a link error best.
 void blame_link_error(const Facts& facts, Cause& cause) {
   const Fault& fault = cause.fault;
@@ -138,6 +183,7 @@ void blame_link_error(const Facts& facts, Cause& cause) {
 
 void blame_packages(const Facts& facts, Cause& cause) {
   const Fault& fault = cause.fault;
+  blame_user_site(facts, cause);
   if (std::holds_alternative<rules::Unlinked>(fault.details)) {
     blame_link_error(facts, cause);
     return;
@@ -157,16 +203,24 @@ void blame_packages(const Facts& facts, Cause& cause) {
   if (cause.gutted.empty()) {
     blame_overwritten(facts, cause);
   }
-  if (!cause.gutted.empty() || !cause.conflicts.empty() || fault.code == Code::module_not_found) {
+  if (!cause.gutted.empty() || !cause.conflicts.empty() || cause.overwritten ||
+      fault.code == Code::module_not_found) {
     return;
   }
   if (!is_mismatch) {
+    blame_cuda_build(facts, cause);
     blame_missing(facts, cause);
+    if (cause.wrong_build && std::ranges::all_of(cause.unmet, &Unmet::is_optional)) {
+      cause.unmet.clear();
+      return;
+    }
   }
   // A package of the wrong release may also ask for libraries that the right one would not.
   if (cause.unmet.empty() &&
       (is_mismatch || facts.recipes->component_of(fs::name_of(fault.library)) != nullptr)) {
     blame_release(facts, cause);
+  } else if (cause.unmet.empty()) {
+    blame_askers_release(facts, cause);
   }
 }
 

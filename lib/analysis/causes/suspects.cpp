@@ -13,6 +13,23 @@ using Confidence = Suspect::Confidence;
 
 constexpr std::size_t kMaxSuspects = 3;
 
+void mark_only_dependency(const Fault& fault, std::vector<Suspect>& suspects) {
+  const auto is_own = [](const Suspect& each) {
+    return !any_glob_matches({"libc.*", "libm.so*", "libdl.so*", "libpthread.so*", "librt.so*", "ld-*",
+                              "libgcc_s.so*", "libstdc++.so*"},
+                             each.library);
+  };
+  if (fault.symbols.empty() || std::ranges::count_if(suspects, is_own) != 1) {
+    return;
+  }
+  Suspect& only = *std::ranges::find_if(suspects, is_own);
+  only.is_only = only.copy.empty() && only.like_named.empty();
+  // The linker has seen a program's symbols in its dependencies. A library may expect them of its host.
+  if (only.is_only && fault.object_id == loader::kProgram) {
+    only.confidence = Confidence::likely;
+  }
+}
+
 }  // namespace
 
 std::string copy_that_has_it(const Facts& facts, const Fault& fault, const std::string& library) {
@@ -60,8 +77,9 @@ std::vector<Suspect> rank_suspects(const Facts& facts, const Fault& fault, bool 
                              ? Confidence::likely
                              : Confidence::possible;
   }
+  mark_only_dependency(fault, suspects);
   std::erase_if(suspects, [](const Suspect& each) {
-    return each.copy.empty() && each.like_named.empty() && !each.is_out_of_range;
+    return each.copy.empty() && each.like_named.empty() && !each.is_out_of_range && !each.is_only;
   });
   std::ranges::stable_sort(suspects, std::greater<>(), [](const Suspect& each) {
     return std::pair(each.confidence, !each.like_named.empty());

@@ -8,6 +8,7 @@
 #include "facts/symbols.hpp"
 #include "fs/path.hpp"
 #include "support/failure.hpp"
+#include "target/shelf.hpp"
 
 namespace elfcheck::facts {
 namespace {
@@ -155,6 +156,7 @@ Facts gather(const Subject& subject, const Options& options, const Control& cont
   if (Release(options.driver).text() != options.driver) {
     throw Failure("--driver " + options.driver + ": not a driver version, such as 535.104.05");
   }
+  target::require_wheel_folders(options);
   const bool has_same_recipes = earlier != nullptr && earlier->options.recipe_files == options.recipe_files &&
                                 earlier->options.built_in_recipes == options.built_in_recipes;
   Facts facts{subject,

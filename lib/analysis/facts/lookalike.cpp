@@ -87,13 +87,18 @@ std::string to_string(const Lookalike& lookalike) {
   return kPhrases.at(static_cast<std::size_t>(lookalike.kind)) + lookalike.target;
 }
 
+bool is_versioned_like(std::string_view name, std::string_view soname) {
+  const std::size_t end = name.find(".so.");
+  return name != soname && end != std::string_view::npos && soname.starts_with(name.substr(0, end + 3));
+}
+
 std::vector<BrokenLink> find_broken_links(const fs::View& view, const elf::Store& store,
                                           const std::string& folder) {
   std::map<std::string, BrokenLink> by_soname;
   for (const std::string& path : view.glob(folder, "*.so.*")) {
     const std::string name(fs::name_of(path));
     const elf::Object* object = is_library_name(name) ? store.find(view, path) : nullptr;
-    if (object == nullptr || !object->dynamic.soname || !name.starts_with(*object->dynamic.soname + ".") ||
+    if (object == nullptr || !object->dynamic.soname || !is_versioned_like(name, *object->dynamic.soname) ||
         contains(*object->dynamic.soname, "/")) {
       continue;
     }

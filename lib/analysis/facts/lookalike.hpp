@@ -44,4 +44,7 @@ struct BrokenLink {
 std::vector<BrokenLink> find_broken_links(const fs::View& view, const elf::Store& store,
                                           const std::string& folder);
 
+/// Whether the two differ only after `.so`, as libcudart.so.11.7.99 and its soname libcudart.so.11.0 do.
+bool is_versioned_like(std::string_view name, std::string_view soname);
+
 }  // namespace elfcheck::facts

@@ -243,4 +243,42 @@ std::vector<PathConflict> path_conflicts(const Facts& facts, const Python& pytho
   return conflicts;
 }
 
+std::optional<Overwritten> overwritten_in_conda(const Facts& facts, const std::string& path) {
+  const installed::CondaPackage* owner = path.empty() ? nullptr : facts.owners->conda_package_of(path);
+  const auto node = owner != nullptr ? facts.view().resolve(path) : std::errc::invalid_argument;
+  if (!node) {
+    return std::nullopt;
+  }
+  const std::string own_name(fs::name_of(path));
+  const auto is_it = [&](const std::string& file) {
+    return fs::name_of(file) == own_name && facts.view().same_file(file, path);
+  };
+  std::vector<const installed::CondaPackage*> claimants;
+  for (const installed::CondaPackage& package : facts.owners->conda_packages(owner->prefix)) {
+    if (std::ranges::any_of(package.files, is_it)) {
+      claimants.push_back(&package);
+    }
+  }
+  Overwritten found{path};
+  for (const installed::CondaPackage* package : claimants.size() > 1 ? claimants : decltype(claimants)()) {
+    // The name may be a link, which each package points to a file of its own.
+    const bool has_bytes = has(installed::library_sizes(facts.view(), *package), node->status.size);
+    (has_bytes ? found.survivor : found.victim) = {.conda = package};
+  }
+  return found.victim && found.survivor ? std::optional(found) : std::nullopt;
+}
+
+std::optional<Shadowed> shadowed_by_user_site(const Facts& facts, const Installed& package) {
+  const Python* python = package.distribution != nullptr ? python_of(facts, package) : nullptr;
+  if (python == nullptr || package.home() != python->environment.user_site) {
+    return std::nullopt;
+  }
+  for (const Distribution& other : python->environment.distributions) {
+    if (other.name == package.name() && Installed{&other}.home() != package.home()) {
+      return Shadowed{package, {&other}};
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace elfcheck::facts

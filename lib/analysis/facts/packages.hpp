@@ -60,4 +60,20 @@ struct PathConflict {
 /// One for each two distributions that install different libraries under one path.
 std::vector<PathConflict> path_conflicts(const Facts& facts, const Python& python);
 
+/// A file that two conda packages list, and whose bytes are those of the other.
+struct Overwritten {
+  std::string path;
+  Installed victim;
+  Installed survivor;
+};
+
+std::optional<Overwritten> overwritten_in_conda(const Facts& facts, const std::string& path);
+
+struct Shadowed {
+  Installed in_user_site;
+  Installed hidden;
+};
+
+std::optional<Shadowed> shadowed_by_user_site(const Facts& facts, const Installed& package);
+
 }  // namespace elfcheck::facts

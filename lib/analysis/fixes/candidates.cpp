@@ -1,5 +1,7 @@
 #include "fixes/candidates.hpp"
 
+#include <elf.h>
+
 #include <algorithm>
 
 #include "fixes/harm.hpp"
@@ -107,7 +109,10 @@ class Proposer::ForFault {
     if (const loader::Search* search = fault_.failed_search()) {
       for (const loader::Attempt& attempt : search->attempts) {
         if (!attempt.path.empty() &&
-            !proposer_.files_starting_with(fs::parent_of(attempt.path), library + ".").empty()) {
+            !proposer_
+                 .files_starting_with(fs::parent_of(attempt.path),
+                                      library.substr(0, library.find(".so")) + ".so.")
+                 .empty()) {
           add_once(folders, view_.tidy(fs::parent_of(attempt.path)));
         }
       }
@@ -124,6 +129,9 @@ class Proposer::ForFault {
         }
       }
     }
+    if (is_missing_ && !facts_.releases->is_driver(library)) {
+      link_other_name();
+    }
     // After an upgrade by hand, the release that is wanted may lie beside the link.
     if (fault_.provider_id != kNoObject && fs::name_of(fault_.provider) == library) {
       for (const std::string& path :
@@ -131,6 +139,31 @@ class Proposer::ForFault {
         if (view_.read_link(fault_.provider) && !view_.same_file(path, fault_.provider) &&
             !view_.read_link(path)) {
           add(Relink{{{fault_.provider, std::string(fs::name_of(path))}}});
+        }
+      }
+    }
+  }
+
+  /// Code opens a library by the bare name that only its development files have. Or Debian has renamed it
+  /// for a 64-bit time_t, which a 64-bit machine always had.
+  void link_other_name() {
+    const std::string& library = fault_.library;
+    const loader::Search& search = *fault_.failed_search();
+    const bool is_bare = library.ends_with(".so") && search.cause == loader::Search::Cause::dlopen;
+    for (const loader::Attempt& attempt : search.attempts) {
+      const std::string_view folder = fs::parent_of(attempt.path);
+      for (const std::string& path :
+           attempt.path.empty() || contains(library, "/")
+               ? std::vector<std::string>()
+               : proposer_.files_starting_with(folder, std::string(library_stem(library)))) {
+        const std::string_view name = fs::name_of(path);
+        const bool is_other_name =
+            is_bare ? library_stem(name) == library_stem(library) : name == library + "t64";
+        const elf::Object* file = is_other_name ? facts_.file(path) : nullptr;
+        if (file != nullptr && (is_bare || file->header.elf_class == ELFCLASS64) &&
+            !view_.resolve_link(attempt.path)) {
+          add(Relink{{{fs::join_path(view_.tidy(folder), library), std::string(name)}}});
+          return;
         }
       }
     }

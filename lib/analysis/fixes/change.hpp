@@ -69,7 +69,7 @@ struct DropPreload {
   auto operator<=>(const DropPreload&) const = default;
 };
 
-/// The simulator cannot judge these three, so they are advice only.
+/// These four are not laid over the target, so they are advice only. Releases at hand are tried as a whole.
 struct ChangePackages {
   enum class How { install, reinstall, upgrade };
   installed::Manager manager = installed::Manager::pip;
@@ -87,7 +87,22 @@ struct ChangePackages {
   bool lacks_source = false;
   /// Where the libraries will lie, if the loader does not search there.
   std::vector<std::string> folders;
+  /// Exactly these releases were tried, so the installer must change nothing else.
+  bool is_exact = false;
+  /// The folders of this host that have them, and whether others come from the index.
+  std::vector<std::string> find_links;
+  bool needs_index = true;
+  /// The local version of a framework's build, such as "cu118", which only that build's own index has.
+  std::string build;
   auto operator<=>(const ChangePackages&) const = default;
+};
+
+struct PatchFile {
+  enum class What { set_runpath, clear_executable_stack };
+  What what;
+  std::string path;
+  std::string runpath;
+  auto operator<=>(const PatchFile&) const = default;
 };
 
 struct ConvertLineEndings {
@@ -101,7 +116,7 @@ struct RemoveMountPoints {
 };
 
 using Change = std::variant<Relink, SetVariable, ReorderImports, RunLdconfig, Permit, Remove, Uninstall,
-                            DropPreload, ChangePackages, ConvertLineEndings, RemoveMountPoints>;
+                            DropPreload, ChangePackages, PatchFile, ConvertLineEndings, RemoveMountPoints>;
 
 inline constexpr const char* kLibraryPath = "LD_LIBRARY_PATH";
 inline constexpr const char* kPreload = "LD_PRELOAD";

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "fixes/change.hpp"
+#include "fixes/installers.hpp"
 #include "fixes/shell.hpp"
 #include "fs/path.hpp"
 
@@ -81,6 +82,14 @@ class Speller {
 
   std::string operator()(const RemoveMountPoints& change) { return run("rm" + words(change.paths)); }
 
+  std::string operator()(const PatchFile& change) {
+    return run(fmt::format("patchelf {} {}",
+                           change.what == PatchFile::What::set_runpath
+                               ? "--set-rpath " + shell_word(change.runpath)
+                               : "--clear-execstack",
+                           word(facts_.view().real_path(change.path))));
+  }
+
   /// sed would put a file in the place of a link.
   std::string operator()(const ConvertLineEndings& change) {
     return run("sed -i 's/\\r$//' " + word(facts_.view().real_path(change.path)));
@@ -90,9 +99,10 @@ class Speller {
   /// root's may not run here. Without one, the command removes just what the what-if view does.
   std::string operator()(const Uninstall& change) {
     const installed::Distribution& wheel = *change.wheel;
-    if (const Python* python = python_of(fs::parent_of(wheel.metadata_path));
-        python != nullptr && !is_root_) {
-      return run(pip(*python, "uninstall " + shell_word(wheel.name)) + (needs_uv(*python) ? "" : " -y"));
+    if (const Installer installer = installer_for(facts_, std::string(fs::parent_of(wheel.metadata_path)));
+        !installer.interpreter.empty() && installer.kind != Installer::Kind::none && !is_root_) {
+      return run(pip(installer, "uninstall " + shell_word(wheel.name)) +
+                 (installer.kind == Installer::Kind::uv ? "" : " -y"));
     }
     std::vector<std::string> paths;
     for (const installed::RecordedFile& library : wheel.libraries) {
@@ -125,9 +135,15 @@ class Speller {
         !std::ranges::all_of(change.remove, is_name) || change.channel.starts_with('-')) {
       return {};
     }
-    const std::string command = change.manager == Manager::pip     ? with_pip(change)
+    const std::optional<Project> project =
+        change.home.empty() || change.how == How::reinstall ? std::nullopt : project_of(facts_, change.home);
+    const std::string command = project                            ? in_project(*project, change)
+                                : change.manager == Manager::pip   ? with_pip(change)
                                 : change.manager == Manager::conda ? with_conda(change)
                                                                    : with_system(change);
+    if (command.empty()) {
+      return {};
+    }
     if (change.folders.empty() || facts_.is_image()) {
       return run(command);
     }
@@ -157,9 +173,10 @@ class Speller {
   /// A build step runs as the image's user, who may change little.
   std::string run(const std::string& command) const {
     const std::string& user = facts_.subject.user;
-    return !facts_.is_image() ? command
-           : user.empty()     ? "RUN " + command
-                              : fmt::format("RUN {}  # before USER {}", command, shell_word(user));
+    return !facts_.is_image()       ? command
+           : !can_run(facts_, "sh") ? ""
+           : user.empty()           ? "RUN " + command
+                                    : fmt::format("RUN {}  # before USER {}", command, shell_word(user));
   }
 
   /// Where the folder is not known, the shell refuses the command until the user has set ROOT.
@@ -197,52 +214,99 @@ class Speller {
     return text;
   }
 
-  /// Null unless the site folder's environment has an interpreter.
-  const Python* python_of(std::string_view site) const {
-    for (const Python& python : facts_.contents->pythons) {
-      if (has(python.environment.site_folders, site) && !python.environment.interpreter.empty()) {
-        return &python;
-      }
+  std::string pip(const Installer& installer, const std::string& arguments) const {
+    const std::string python = inside(installer.interpreter);
+    switch (installer.kind) {
+      case Installer::Kind::uv:
+        return "uv pip " + arguments + (installer.is_externally_managed ? " --break-system-packages" : "") +
+               " --python " + python;
+      case Installer::Kind::base_pip:
+        return fmt::format("{} -m pip --python {} {}", inside(installer.base_interpreter), python, arguments);
+      case Installer::Kind::ensurepip:
+        return fmt::format("{0} -m ensurepip && {0} -m pip {1}", python, arguments);
+      default:
+        // A pip from before PEP 668 would refuse the option, and passes over the variable.
+        return (installer.is_externally_managed ? "PIP_BREAK_SYSTEM_PACKAGES=1 " : "") + python + " -m pip " +
+               arguments;
     }
-    return nullptr;
   }
 
-  static bool needs_uv(const Python& python) {
-    return std::ranges::count(python.environment.distributions, "uv", &installed::Distribution::installer) !=
-               0 &&
-           python.environment.find_distribution({"pip"}) == nullptr;
-  }
-
-  std::string pip(const Python& python, const std::string& arguments) const {
-    const std::string interpreter = inside(python.environment.interpreter);
-    return needs_uv(python) ? "uv pip " + arguments + " --python " + interpreter
-                            : interpreter + " -m pip " + arguments;
+  /// Where the packages come from, if that is not the installer's usual index.
+  std::string source_of(const ChangePackages& change, bool is_uv, bool runs_on_host) const {
+    if (!change.find_links.empty()) {
+      std::string options = change.needs_index ? "" : " --no-index";
+      for (const std::string& folder : change.find_links) {
+        options += " --find-links " + shell_word(folder);
+      }
+      // Elsewhere that folder is not at hand, and the variable has the user say where the wheels are.
+      return runs_on_host ? options : R"( --find-links "${WHEELS:?a folder there with these wheels}")";
+    }
+    const auto is_set = [&](const char* name) {
+      return facts_.options.environment.contains(std::string(is_uv ? "UV_" : "PIP_") + name);
+    };
+    const bool is_plain =
+        std::ranges::all_of(change.build, [](char c) { return is_identifier_character(c) || c == '.'; });
+    if (change.build.empty() || !is_plain || is_set("FIND_LINKS") || is_set("EXTRA_INDEX_URL")) {
+      return {};
+    }
+    const bool is_torch = std::ranges::any_of(
+        change.install, [](const std::string& each) { return each.starts_with("torch"); });
+    return is_uv && is_torch
+               ? " --torch-backend " + change.build
+               : fmt::format(R"( --extra-index-url "${{INDEX_URL:?the index of the +{} builds}}")",
+                             change.build);
   }
 
   std::string with_pip(const ChangePackages& change) {
-    const Python* python = python_of(change.home);
-    const bool has_installer =
-        python != nullptr && (!is_root_ || python->environment.find_distribution({"pip"}) != nullptr);
+    const Installer installer = installer_for(facts_, change.home);
+    if (installer.kind == Installer::Kind::none) {
+      return {};
+    }
+    const bool has_installer = installer.kind != Installer::Kind::uv_target;
+    const bool is_uv = !has_installer || installer.kind == Installer::Kind::uv;
     const auto spell = [&](const std::string& arguments) {
       // pip's --target does not merge into a folder that wheels share, and uv's does.
-      return has_installer ? pip(*python, arguments)
+      return has_installer ? pip(installer, arguments)
                            : fmt::format("uv pip {} --target {}", arguments,
                                          word(facts_.view().real_path(change.home)));
     };
-    std::string wanted = quoted(change.install);
+    std::string wanted = source_of(change, is_uv, !facts_.is_image() && (!is_root_ || !has_installer)) +
+                         quoted(change.install);
     if (const installed::Origin& origin = change.origin; !origin.path.empty()) {
       wanted = (origin.kind == installed::Origin::Kind::editable ? " -e " : " ") +
                (has_installer ? shell_word(origin.path) : word(facts_.view().real_path(origin.path)));
     }
-    const std::string install = spell((change.how == How::reinstall ? "install --force-reinstall --no-deps"
-                                       : change.how == How::upgrade ? "install --upgrade"
-                                                                    : "install") +
-                                      wanted);
+    const std::string install =
+        spell((change.how == How::reinstall ? "install --force-reinstall --no-deps"
+               : change.how == How::upgrade ? "install --upgrade"
+               : change.is_exact            ? "install --no-deps"
+                                            : "install") +
+              std::string(installer.is_user_site && !is_uv ? " --user" : "") + wanted);
     return change.remove.empty()
                ? install
-               : spell((has_installer && !needs_uv(*python) ? "uninstall -y" : "uninstall") +
-                       quoted(change.remove)) +
-                     " && " + install;
+               : spell((is_uv ? "uninstall" : "uninstall -y") + quoted(change.remove)) + " && " + install;
+  }
+
+  /// The change goes into the project's own files too, so that it lasts.
+  std::string in_project(const Project& project, const ChangePackages& change) {
+    const std::string folder = shell_word(project.folder);
+    std::vector<std::string> names;
+    std::ranges::transform(change.install, std::back_inserter(names), installed::required_name);
+    const bool upgrades = change.how == How::upgrade;
+    if (project.kind == Project::Kind::uv) {
+      std::string record = upgrades ? "uv lock --project " + folder : "uv add --frozen --project " + folder;
+      for (const std::string& wanted : change.install) {
+        record += (upgrades ? " --upgrade-package " : " ") + shell_word(wanted);
+      }
+      const std::string install = with_pip(change);
+      return install.empty() ? "" : record + " && " + install;
+    }
+    const std::string action = upgrades ? "update" : "add";
+    const std::string wanted = quoted(upgrades ? names : change.install);
+    return project.kind == Project::Kind::poetry
+               ? fmt::format("poetry --directory {} {}{}", folder, action, wanted)
+               : fmt::format("pixi {} --manifest-path {}{}{}", action, folder,
+                             change.manager == Manager::pip && !upgrades ? " --pypi" : "", wanted);
   }
 
   std::string with_conda(const ChangePackages& change) {
@@ -256,6 +320,9 @@ class Speller {
 
   std::string with_system(const ChangePackages& change) const {
     const std::string packages = quoted(change.install);
+    if (change.manager == Manager::apt && !can_run(facts_, "apt-get")) {
+      return {};
+    }
     switch (change.manager) {
       case Manager::apt:
         // Images come without the lists of packages. With -y alone, apt removes whatever is in the way.

@@ -154,6 +154,7 @@ Fixes find_fixes(const Facts& facts, const std::vector<rules::Judged>& runs, con
   }
   fixes.remedies = find_remedies(facts, causes, fixes.by_cause);
   drop_partial_fixes_of_mended_causes(causes, fixes);
+  fixes.supposed.resize(fixes.by_cause.size());
   fixes.stopped_early = search.is_spent();
   return fixes;
 }

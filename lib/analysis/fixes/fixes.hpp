@@ -67,6 +67,7 @@ struct Remedy {
     // These mend the cause that metadata shows.
     restore,
     settle_conflicts,
+    fit_asker,
     meet_requirements,
     // These are for when nothing on the target will do.
     reinstall,
@@ -74,6 +75,7 @@ struct Remedy {
     upgrade_provider,
     upgrade_user,
     choose_numpy,
+    other_cuda_build,
     add_component,
     add_to_system,
     use_alternative,
@@ -98,6 +100,18 @@ std::optional<ChangePackages> system_packages(const Facts& facts,
                                               const std::vector<const rules::Fault*>& faults);
 bool is_in_system_package(const installed::System& system, const rules::Fault& fault);
 
+/// A change after which the whole target was checked again.
+struct Supposed {
+  /// Of packages, or of a variable.
+  Change change;
+  /// The wheels of this host that were laid over the target.
+  std::vector<std::string> wheels;
+  /// Why it does not mend the cause; empty if it is verified.
+  std::string failure;
+  /// A warning that comes to light.
+  std::string leaves;
+};
+
 struct Fixes {
   /// A count and not a time, so that the report is the same on every machine.
   static constexpr std::size_t kMaxRuns = 60'000;
@@ -105,6 +119,8 @@ struct Fixes {
   /// For each error and warning, in the order of the causes. Changes that leave the fault are not listed.
   std::vector<std::vector<Attempt>> by_cause;
   std::vector<std::vector<Remedy>> remedies;
+  /// In the order in which they were tried, so a verified one is the last.
+  std::vector<std::vector<Supposed>> supposed;
   bool stopped_early = false;
 };
 

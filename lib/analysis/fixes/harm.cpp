@@ -224,6 +224,8 @@ class Examiner {
     return change.home.empty() ? Harm() : harm_of_editing(facts_, change.home);
   }
 
+  Harm operator()(const PatchFile& change) const { return harm_of_editing(facts_, change.path); }
+
   // These change no file of an environment. The last two are for images, which the user names as a whole.
   Harm operator()(const ReorderImports& /*change*/) const { return {}; }
   Harm operator()(const RunLdconfig& /*change*/) const { return {}; }

@@ -112,6 +112,10 @@ std::optional<ChangePackages> component_package(const Facts& facts, const Fault&
   const std::string& pattern = std::prev(next)->second;
   const std::string wheel = replace_all(pattern, "{cuda}", cuda.text());
   const python::Environment& environment = python->environment;
+  if (const installed::Distribution* present = environment.find_distribution({wheel});
+      present != nullptr && (!major || Release(present->version)[0] == major[0])) {
+    return std::nullopt;
+  }
   const auto site = std::ranges::find_if(environment.site_folders, [&](const std::string& folder) {
     return !has(environment.added_folders, folder);
   });

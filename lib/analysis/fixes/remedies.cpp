@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <map>
 
+#include "fixes/constraints.hpp"
 #include "fixes/fixes.hpp"
 #include "fixes/harm.hpp"
+#include "fs/path.hpp"
 #include "simulate/python_steps.hpp"
 #include "support/failure.hpp"
 
@@ -41,6 +43,11 @@ Remedy reinstall(const Facts& facts, Kind kind, const Installed& package) {
   }
   remedy.change.install = {package.name() + "==" + package.version()};
   const Origin& origin = package.distribution->origin;
+  // The public index takes no local versions.
+  if (const std::size_t plus = package.version().find('+');
+      plus != std::string::npos && is_from_index(package)) {
+    remedy.change.build = package.version().substr(plus + 1);
+  }
   if (!origin.path.empty() && if_known([&] { return facts.view().exists(origin.path); }, false)) {
     remedy.change.origin = origin;
     remedy.change.lacks_source = false;
@@ -60,7 +67,7 @@ bool is_known_to_be_public(const Facts& facts, const std::string& name) {
     return any_glob_matches(rule.packages, name);
   };
   const auto is_framework = [&](const recipes::PackageRecipe& recipe) {
-    return has(recipe.distributions, name);
+    return any_glob_matches(recipe.distributions, name);
   };
   return std::ranges::any_of(facts.recipes->components, is_component) ||
          std::ranges::any_of(facts.recipes->packages, is_framework);
@@ -98,8 +105,25 @@ void remove_rival_dependencies(const Facts& facts, const Installed& package, Cha
   }
 }
 
-/// What else the asker pins goes along if it depends on the same package, or it would be the next to fail.
+/// The asker moves instead, to a release that goes with the one that stays.
+Remedy fit_asker(const Facts& facts, const facts::Unmet& unmet) {
+  const Installed& asker = unmet.wanted_by;
+  Remedy remedy{Kind::fit_asker, beside(facts, asker, How::install)};
+  const std::string wanted = installed::pinned_version(unmet.requirement.range);
+  // Some packages are released in step with what they pin. Otherwise the installer has to search.
+  const bool is_in_step = !wanted.empty() && Release(wanted) == Release(asker.version());
+  remedy.change.install = {is_in_step ? asker.name() + "==" + Release(unmet.found.version()).text()
+                                      : asker.name() + "!=" + Release(asker.version()).text()};
+  hold(unmet.found, remedy.change);
+  remedy.change.lacks_source = remedy.change.lacks_source || !is_from_index(unmet.found);
+  return remedy;
+}
+
+/// What else the asker requires in another release goes along, or it would be the next to fail.
 Remedy meet(const Facts& facts, const facts::Unmet& unmet) {
+  if (must_stay(facts, unmet)) {
+    return fit_asker(facts, unmet);
+  }
   const ChangePackages source = change_for(facts, unmet);
   Remedy remedy{Kind::meet_requirements, source};
   const auto add = [&](const installed::Requirement& wanted) {
@@ -108,13 +132,14 @@ Remedy meet(const Facts& facts, const facts::Unmet& unmet) {
   };
   add(unmet.requirement);
   for (const facts::Unmet& other : facts::unmet_requirements(facts, unmet.wanted_by)) {
-    if (unmet.found && other.found && !other.is_optional &&
-        facts::requires_by_name(other.found, unmet.requirement.name) && change_for(facts, other) == source) {
+    if (unmet.found && other.found && !other.is_optional && change_for(facts, other) == source &&
+        !must_stay(facts, other)) {
       add(other.requirement);
     }
   }
   if (unmet.found) {
     remove_rival_dependencies(facts, unmet.found, remedy.change);
+    remedy.change.build = build_of(facts, unmet.found);
   }
   return remedy;
 }
@@ -131,10 +156,22 @@ std::vector<Remedy> by_metadata(const Facts& facts, const causes::Cause& cause) 
   for (const facts::PathConflict& conflict : cause.conflicts) {
     remedies.push_back(settle(facts, conflict));
   }
+  if (cause.overwritten) {
+    remedies.push_back(reinstall(facts, Kind::restore, cause.overwritten->victim));
+  }
   for (const facts::Unmet& unmet : cause.unmet) {
     remedies.push_back(meet(facts, unmet));
   }
   return remedies;
+}
+
+/// Nothing if another package pins it.
+std::optional<Remedy> upgrade(const Facts& facts, Kind kind, const Installed& package) {
+  if (!package) {
+    return std::nullopt;
+  }
+  Remedy remedy{kind, beside(facts, package, How::upgrade)};
+  return constrain_upgrade(facts, package, remedy.change) ? std::optional(remedy) : std::nullopt;
 }
 
 std::optional<Remedy> for_mismatch(const Facts& facts, const rules::Fault& fault) {
@@ -149,7 +186,12 @@ std::optional<Remedy> for_mismatch(const Facts& facts, const rules::Fault& fault
         (provider.distribution == framework->distribution ||
          (fault.provider.empty() && simulate::links_against(facts.file(fault.object), *framework)))) {
       Remedy remedy{Kind::match_framework, beside(facts, user, How::upgrade)};
-      remedy.change.install = {user.name(), framework->distribution->name};
+      remedy.change.install = {user.name()};
+      if (ChangePackages moved; constrain_upgrade(facts, {framework->distribution}, moved)) {
+        remedy.change.install.push_back(moved.install[0]);
+      } else {
+        hold({framework->distribution}, remedy.change);
+      }
       remedy.change.lacks_source = remedy.change.lacks_source || !is_from_index({framework->distribution});
       return remedy;
     }
@@ -157,8 +199,18 @@ std::optional<Remedy> for_mismatch(const Facts& facts, const rules::Fault& fault
   if (!provider) {
     return std::nullopt;
   }
-  Remedy remedy{Kind::upgrade_provider, beside(facts, provider, How::upgrade)};
-  remedy.change.install = {provider.name()};
+  std::optional<Remedy> newer = upgrade(facts, Kind::upgrade_provider, provider);
+  return newer ? newer : upgrade(facts, Kind::upgrade_user, user);
+}
+
+/// Such as cupy-cuda13x for cupy-cuda12x, where the target has the library of that CUDA only.
+std::optional<Remedy> other_cuda_build(const Facts& facts, const causes::Cause& cause) {
+  if (cause.other_build.empty() || !is_known_to_be_public(facts, cause.other_build)) {
+    return std::nullopt;
+  }
+  Remedy remedy{Kind::other_cuda_build, beside(facts, cause.wrong_build, How::install)};
+  remedy.change.remove = {cause.wrong_build.name()};
+  remedy.change.install = {cause.other_build};
   return remedy;
 }
 
@@ -168,12 +220,20 @@ std::vector<Remedy> for_link_error(const Facts& facts, const rules::Fault& fault
   const Installed provider = facts::installed_with(facts, fault.provider);
   if (fault.code == Code::numpy_mismatch && provider) {
     const Release built(fault.as<rules::Unlinked>().error->name);
-    Remedy& remedy = remedies.emplace_back(Remedy{Kind::choose_numpy, beside(facts, provider, How::install)});
-    remedy.change.install = {built.size() == 1 ? "numpy<2" : "numpy>=" + built.text()};
+    // The last release of NumPy 1 stands for all that `numpy<2` could give.
+    const bool is_refused =
+        built.size() == 1 && std::ranges::any_of(reliances_on(facts, provider), [](const Reliance& each) {
+          return installed::is_in_range("1.26.4", each.range) == false;
+        });
+    if (!is_refused) {
+      Remedy& remedy =
+          remedies.emplace_back(Remedy{Kind::choose_numpy, beside(facts, provider, How::install)});
+      remedy.change.install = {built.size() == 1 ? "numpy<2" : "numpy>=" + built.text()};
+    }
   }
-  if (const Installed user = facts::installed_with(facts, fault.object)) {
-    Remedy& remedy = remedies.emplace_back(Remedy{Kind::upgrade_user, beside(facts, user, How::upgrade)});
-    remedy.change.install = {user.name()};
+  if (std::optional<Remedy> newer =
+          upgrade(facts, Kind::upgrade_user, facts::installed_with(facts, fault.object))) {
+    remedies.push_back(*std::move(newer));
   }
   return remedies;
 }
@@ -222,6 +282,9 @@ std::vector<Remedy> from_outside(const Facts& facts, const causes::Cause& cause)
       remedies.push_back(*std::move(remedy));
     }
   } else if (is_missing_everywhere(cause) || fault.code == Code::wrong_cuda_major) {
+    if (std::optional<Remedy> remedy = other_cuda_build(facts, cause)) {
+      remedies.push_back(*std::move(remedy));
+    }
     if (std::optional<ChangePackages> change = component_package(facts, fault)) {
       remedies.push_back({Kind::add_component, *std::move(change)});
     }
@@ -234,7 +297,8 @@ std::vector<Remedy> from_outside(const Facts& facts, const causes::Cause& cause)
 auto key_of(const Remedy& remedy) {
   const ChangePackages& change = remedy.change;
   return std::tuple(remedy.kind, change.manager, change.home, change.channel, change.origin,
-                    change.lacks_source);
+                    change.lacks_source,
+                    remedy.kind == Kind::restore || remedy.kind == Kind::reinstall ? change.build : "");
 }
 
 void merge_alike(std::vector<std::vector<Remedy>>& remedies) {
@@ -242,6 +306,7 @@ void merge_alike(std::vector<std::vector<Remedy>>& remedies) {
   for (const std::vector<Remedy>& some : remedies) {
     for (const Remedy& remedy : some) {
       ChangePackages& all = merged.try_emplace(key_of(remedy), remedy.change).first->second;
+      all.build = all.build.empty() ? remedy.change.build : all.build;
       for (const auto list : {&ChangePackages::remove, &ChangePackages::install, &ChangePackages::folders}) {
         std::ranges::for_each(remedy.change.*list,
                               [&](const std::string& entry) { add_once(all.*list, entry); });
@@ -259,6 +324,28 @@ void merge_alike(std::vector<std::vector<Remedy>>& remedies) {
   }
 }
 
+/// Where one command removes both of two rivals, no other may say to keep one.
+void yield_to_removals(std::vector<std::vector<Remedy>>& remedies) {
+  std::vector<Remedy> removals;
+  for (const std::vector<Remedy>& some : remedies) {
+    std::ranges::copy_if(some, std::back_inserter(removals), [](const Remedy& remedy) {
+      return remedy.kind == Kind::meet_requirements && !remedy.change.remove.empty();
+    });
+  }
+  for (std::vector<Remedy>& some : remedies) {
+    for (Remedy& remedy : some) {
+      const auto covers = [&](const Remedy& removal) {
+        return has(removal.change.remove, remedy.change.remove[0]);
+      };
+      if (const auto found =
+              remedy.kind == Kind::settle_conflicts ? std::ranges::find_if(removals, covers) : removals.end();
+          found != removals.end()) {
+        remedy = *found;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::vector<Remedy>> find_remedies(const Facts& facts, const causes::Causes& causes,
@@ -272,15 +359,23 @@ std::vector<std::vector<Remedy>> find_remedies(const Facts& facts, const causes:
   std::vector<const rules::Fault*> faults;
   for (std::size_t i = 0; i < attempts.size(); ++i) {
     remedies[i] = by_metadata(facts, causes[i]);
-    if (remedies[i].empty() &&
-        std::ranges::count(attempts[i], Attempt::Verdict::verified, &Attempt::verdict) == 0) {
+    if (std::ranges::count(attempts[i], Attempt::Verdict::verified, &Attempt::verdict) != 0) {
+      continue;
+    }
+    // Another release of the asker may need the system's library just as well.
+    const bool is_askers_release =
+        !causes[i].unmet.empty() && causes[i].unmet[0].found.distribution != nullptr &&
+        causes[i].unmet[0].found == facts::installed_with(facts, causes[i].fault.object);
+    if ((remedies[i].empty() || is_askers_release) && is_missing_everywhere(causes[i]) &&
+        is_in_system_package(system, causes[i].fault)) {
+      for_system.push_back(i);
+      faults.push_back(&causes[i].fault);
+    }
+    if (remedies[i].empty()) {
       remedies[i] = from_outside(facts, causes[i]);
-      if (is_missing_everywhere(causes[i]) && is_in_system_package(system, causes[i].fault)) {
-        for_system.push_back(i);
-        faults.push_back(&causes[i].fault);
-      }
     }
   }
+  yield_to_removals(remedies);
   merge_alike(remedies);
   for (std::vector<Remedy>& some : remedies) {
     for (Remedy& remedy : some) {
@@ -290,7 +385,8 @@ std::vector<std::vector<Remedy>> find_remedies(const Facts& facts, const causes:
   if (const std::optional<ChangePackages> change =
           faults.empty() ? std::nullopt : system_packages(facts, faults)) {
     for (const std::size_t i : for_system) {
-      remedies[i].insert(remedies[i].begin(), {Kind::add_to_system, *change});
+      remedies[i].insert(std::ranges::find_if_not(remedies[i], &Remedy::mends_cause),
+                         {Kind::add_to_system, *change});
     }
   }
   return remedies;

@@ -37,8 +37,8 @@ class CaptureCheck {
   /// A copy of libstdc++ that numbers facets itself, and keeps the numbers in another copy's variables.
   void check_locales(ObjectId user) {
     const ObjectId holder = provider_of(user, facts::kFacetNumber);
-    if (holder != kNoObject && holder != user && may_capture(holder) &&
-        facts::has_own_locales(file(holder)) &&
+    if (holder != kNoObject && holder != user && may_capture(holder) && !is_only_swept(user) &&
+        !is_only_swept(holder) && facts::has_own_locales(file(holder)) &&
         provider_of(user, facts::kFacetNumbering) != provider_of(holder, facts::kFacetNumbering)) {
       add(user, holder, {CapturedSymbols::Way::unique_objects, user, {facts::kFacetNumber}});
     }
@@ -59,6 +59,25 @@ class CaptureCheck {
     const bool is_preloaded = object.search != loader::kNoSearch &&
                               process_.searches()[object.search].cause == loader::Search::Cause::preload;
     return id != loader::kProgram && object.file != nullptr && !object.rolled_back && !is_preloaded;
+  }
+
+  /// It was loaded because every module of its package is, and nothing is seen to import it.
+  bool is_only_swept(ObjectId id) const {
+    return run_.plan.python != nullptr && std::ranges::any_of(run_.opened, [&](const simulate::Step& step) {
+             return step.origin == simulate::Origin::target && step.reach != Reach::certain &&
+                    has(step.names, run_.object(id).name);
+           });
+  }
+
+  /// All of a C library's interface that the file uses goes to another copy, so no data passes between the
+  /// two.
+  bool is_whole_replacement(ObjectId user, ObjectId intended,
+                            const std::vector<std::string>& captured) const {
+    // Fewer may be unrelated functions that share their names.
+    constexpr std::size_t kLeastTelling = 8;
+    return intended != user && captured.size() >= kLeastTelling &&
+           std::ranges::none_of(captured, [](const std::string& name) { return name.starts_with("_Z"); }) &&
+           std::ranges::count(process_.bindings(user), intended, &loader::Binding::provider) == 0;
   }
 
   bool are_of_one_package(ObjectId first, ObjectId second) const {
@@ -104,7 +123,10 @@ class CaptureCheck {
     }
     by_intended.erase(kNoObject);
     for (const auto& [intended, symbols] : by_intended) {
-      if (have_one_interface(intended, captor) ||
+      // Wheels that have zlib linked in are built and tried under interpreters that bring their own.
+      const bool is_interpreters =
+          run_.plan.python != nullptr && run_.object(captor).step == 0 && intended == user;
+      if (is_interpreters || have_one_interface(intended, captor) ||
           (intended != user && is_hook_or_sibling(captor, intended)) ||
           (!are_of_one_library(intended, captor) &&
            facts::are_of_one_release(file(user), symbols, file(intended), file(captor)))) {
@@ -124,7 +146,8 @@ class CaptureCheck {
           found.symbols.emplace_back(table.name_of(index));
         }
       }
-      if (!found.symbols.empty()) {
+      if (!found.symbols.empty() &&
+          (are_of_one_library(intended, captor) || !is_whole_replacement(user, intended, found.symbols))) {
         add(user, captor, std::move(found));
         return;
       }

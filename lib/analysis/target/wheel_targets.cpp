@@ -1,6 +1,7 @@
 #include "target/wheel_targets.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "archive/failure_context.hpp"
@@ -26,44 +27,23 @@ struct Destination {
   installed::WheelHost host;
 };
 
-installed::WheelHost host_of(const fs::View& view, const python::Environment& environment) {
-  installed::WheelHost host{environment.python, environment.abi_flags};
-  if (host.python[0] == 3 && host.python < Release("3.8") && host.abi_flags.empty()) {
-    host.abi_flags = "m";
-  }
-  const elf::Store store;
-  const elf::Object* program =
-      environment.interpreter.empty() ? nullptr : store.find(view, environment.interpreter);
-  if (program == nullptr) {
-    return host;
-  }
-  host.machine = environment.machine;
-  const std::string path = program->interpreter.value_or("");
-  const elf::Object* file = path.empty() ? nullptr : store.find(view, path);
-  if (const auto traits = file != nullptr ? loader::probe_traits(view, path, *file) : std::nullopt) {
-    host.libc = traits->musl ? "musl" : "glibc";
-    host.libc_release = traits->musl ? Release() : Release("2." + std::to_string(traits->release));
-  }
-  return host;
-}
-
 Destination destination_in(const fs::View& view, const Target& target, const Subject& subject) {
   if (target.kind == Target::Kind::site_packages) {
     return {{fs::normalise(target.path + "/../../.."), target.path},
-            host_of(view, python::read_site_packages(view, target.path))};
+            wheel_host_of(view, python::read_site_packages(view, target.path))};
   }
   const python::Environment environment = python::read_environment(view, target.path, subject.variables);
   for (const std::string& folder : environment.site_folders) {
     if (fs::is_within(folder, environment.prefix) && !has(environment.added_folders, folder) &&
         !contains(folder, "/.local/lib/")) {
-      return {{fs::normalise(folder + "/../../.."), folder}, host_of(view, environment)};
+      return {{fs::normalise(folder + "/../../.."), folder}, wheel_host_of(view, environment)};
     }
   }
   if (!environment.python) {
     throw Failure(target.path + ": has no site-packages to install wheels into");
   }
   const std::string folder = "lib/python" + environment.python.text() + "/site-packages";
-  return {{environment.prefix, fs::join_path(environment.prefix, folder)}, host_of(view, environment)};
+  return {{environment.prefix, fs::join_path(environment.prefix, folder)}, wheel_host_of(view, environment)};
 }
 
 /// pip goes by the file's name. The metadata serves for a wheel that has been renamed.
@@ -109,6 +89,23 @@ void uninstall(const fs::View& view, const std::string& site_packages, const std
     }
   }
   removed.insert(files.begin(), files.end());
+  // An installer removes the folders that this empties. Left behind, they would be namespace packages.
+  std::set<std::string, std::greater<>> folders;
+  const std::string site = view.real_path(site_packages);
+  for (const std::string& file : files) {
+    std::string_view folder = fs::parent_of(file);
+    while (folder.size() > site.size() && fs::is_within(folder, site) && folders.emplace(folder).second) {
+      folder = fs::parent_of(folder);
+    }
+  }
+  for (const std::string& folder : folders) {
+    const auto entries = view.list(folder);
+    if (entries && std::ranges::all_of(*entries, [&](const DirectoryEntry& entry) {
+          return entry.name == "__pycache__" || removed.contains(fs::join_path(folder, entry.name));
+        })) {
+      removed.insert(folder);
+    }
+  }
 }
 
 std::vector<Wheel> read_wheels(const std::vector<WheelFile>& files, const Options& options,
@@ -125,12 +122,52 @@ std::vector<Wheel> read_wheels(const std::vector<WheelFile>& files, const Option
 
 }  // namespace
 
+installed::WheelHost wheel_host_of(const fs::View& view, const python::Environment& environment) {
+  installed::WheelHost host{environment.python, environment.abi_flags};
+  if (host.python[0] == 3 && host.python < Release("3.8") && host.abi_flags.empty()) {
+    host.abi_flags = "m";
+  }
+  const elf::Store store;
+  const elf::Object* program =
+      environment.interpreter.empty() ? nullptr : store.find(view, environment.interpreter);
+  if (program == nullptr) {
+    return host;
+  }
+  host.machine = environment.machine;
+  const std::string path = program->interpreter.value_or("");
+  const elf::Object* file = path.empty() ? nullptr : store.find(view, path);
+  if (const auto traits = file != nullptr ? loader::probe_traits(view, path, *file) : std::nullopt) {
+    host.libc = traits->musl ? "musl" : "glibc";
+    host.libc_release = traits->musl ? Release() : Release("2." + std::to_string(traits->release));
+  }
+  return host;
+}
+
 std::string real_destination(const fs::View& view, std::string_view path) {
   std::string_view existing = fs::parent_of(path);
   while (existing.size() > 1 && !view.is_directory(existing)) {
     existing = fs::parent_of(existing);
   }
   return fs::normalise(view.real_path(existing) + "/" + std::string(path.substr(existing.size())));
+}
+
+void lay_wheels(Subject& subject, const std::vector<const Wheel*>& wheels, const InstallScheme& scheme) {
+  const fs::View view(subject.files, subject.working_directory);
+  const auto installed = std::make_shared<fs::MemoryFileSystem>();
+  StringSet removed;
+  for (const Wheel* wheel : wheels) {
+    uninstall(view, scheme.site_packages, wheel->distribution, removed);
+    for (const archive::Entry& entry : wheel->entries) {
+      installed->add_file(real_destination(view, installed_path(entry.path, scheme)), entry.contents.file,
+                          entry.mode);
+    }
+  }
+  subject.files = fs::overlay(subject.files, installed, std::move(removed));
+  if (subject.layer_of) {
+    subject.layer_of = [below = std::move(subject.layer_of), installed](const std::string& path) {
+      return installed->open(path) ? std::nullopt : below(path);
+    };
+  }
 }
 
 Target install_wheels(Subject& subject, const std::vector<WheelFile>& files,
@@ -144,12 +181,8 @@ Target install_wheels(Subject& subject, const std::vector<WheelFile>& files,
       environment.value_or(Target{.kind = Target::Kind::site_packages, .path = scheme.site_packages});
   const std::vector<Wheel> wheels = read_wheels(files, options, control);
 
-  const auto installed = std::make_shared<fs::MemoryFileSystem>();
-  StringSet removed;
   StringSet distributions;
-  if (!environment) {
-    removed.insert(kWheelsOwnPrefix);
-  }
+  std::vector<const Wheel*> all;
   for (std::size_t index = 0; index < wheels.size(); ++index) {
     const Wheel& wheel = wheels[index];
     archive::naming(files[index].name, [&] {
@@ -159,21 +192,12 @@ Target install_wheels(Subject& subject, const std::vector<WheelFile>& files,
       }
     });
     target.distributions.push_back(wheel.distribution);
-    if (environment) {
-      uninstall(view, scheme.site_packages, wheel.distribution, removed);
-    }
-    for (const archive::Entry& entry : wheel.entries) {
-      const std::string path = installed_path(entry.path, scheme);
-      installed->add_file(environment ? real_destination(view, path) : path, entry.contents.file, entry.mode);
-    }
+    all.push_back(&wheel);
   }
-
-  subject.files = fs::overlay(subject.files, installed, std::move(removed));
-  if (subject.layer_of) {
-    subject.layer_of = [below = std::move(subject.layer_of), installed](const std::string& path) {
-      return installed->open(path) ? std::nullopt : below(path);
-    };
+  if (!environment) {
+    subject.files = fs::overlay(subject.files, nullptr, {kWheelsOwnPrefix});
   }
+  lay_wheels(subject, all, scheme);
   subject.assumptions.push_back(
       "The wheels were taken as installed in " + scheme.site_packages +
       (environment

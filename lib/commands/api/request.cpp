@@ -113,6 +113,7 @@ void take_options(Keys& keys, Options& options) {
   keys.read("driver", options.driver);
   keys.read("gpus", options.gpus);
   keys.read("with_own_source", options.with_own_source);
+  keys.read("find_links", options.find_links);
   keys.read("baseline", options.baseline);
   keys.read("cpu", options.cpu);
   keys.read("secure", options.secure);

@@ -8,6 +8,7 @@
 #include "causes/ignore.hpp"
 #include "causes/roots.hpp"
 #include "causes/scenario.hpp"
+#include "check/supposing.hpp"
 #include "fixes/joint.hpp"
 #include "report/wording/findings.hpp"
 #include "report/wording/gaps.hpp"
@@ -157,8 +158,9 @@ void state_extent(const Outcome& outcome, Report& report) {
 
 Report report_of(const Outcome& outcome, const causes::Causes& causes) {
   const Facts& facts = outcome.facts;
-  const fixes::Fixes fixes =
+  fixes::Fixes fixes =
       facts.options.find_fixes ? fixes::find_fixes(facts, outcome.runs, causes) : fixes::Fixes();
+  suppose_fixes(outcome, causes, fixes);
   Report report{.scenarios = scenarios_of(outcome),
                 .findings = report::findings_of(facts, causes, fixes),
                 .commands_heading = report::commands_heading(facts.subject),

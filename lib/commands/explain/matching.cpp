@@ -41,6 +41,12 @@ bool is_same_failure(const LoggedError& error, const rules::Fault& fault) {
     return fault.library == error.library &&
            (fault.code == Code::module_not_found || fault.code == Code::other_python);
   }
+  if (error.code == Code::bad_module) {
+    const std::string_view file = fs::name_of(fault.object);
+    return (fault.code == Code::bad_module || fault.code == Code::undefined_symbol) &&
+           (error.symbol.empty() ? fault.code == Code::bad_module
+                                 : error.symbol == "PyInit_" + std::string(file.substr(0, file.find('.'))));
+  }
   if (!error.symbol.empty()) {
     return std::ranges::any_of(fault.symbols, [&](const MissingSymbol& symbol) {
       return (is_damaged_copy(error.symbol, symbol.name) ||
@@ -135,6 +141,12 @@ int agreement(const LoggedError& error, const causes::Cause& cause) {
       fault.code == Code::foreign_plug_in) {
     return fault.severity() != Severity::note && is_same_failure(error, fault) ? 1 : 0;
   }
+  if (!error.package.empty()) {
+    return (fault.is_load_failure() || fault.code == Code::broken_pin) &&
+                   package_of(fault.object) == error.package
+               ? 1
+               : 0;
+  }
   const auto is_logged = [&](const std::string& path) { return is_same_file(error.object, path); };
   // ctypes blames the library for a name that the source asks of it.
   const bool names_its_file = error.object.empty() || is_logged(fault.object) ||
@@ -171,6 +183,11 @@ std::string on_target(const Facts& facts, const std::string& logged) {
         return facts.view().tidy(path);
       }
     }
+  }
+  // Some hosts name a plug-in without its folder.
+  if (is_library_name(logged) && !contains(logged, "/")) {
+    const std::vector<std::string> copies = facts.catalog->copies_of(facts.view(), logged);
+    return copies.empty() ? "" : copies[0];
   }
   const bool may_be_here = inside.empty() ? logged.starts_with('/') : facts.contents->pythons.empty();
   return may_be_here && facts.view().is_file(logged) ? facts.view().tidy(logged) : "";

@@ -24,7 +24,7 @@ std::vector<std::string> modules_in(const Facts& facts, const LoggedError& error
 }
 
 /// Without its host a plug-in lacks all of that host's symbols, and so would confirm any log.
-std::optional<Setting> opening(const Outcome& usual, const std::string& plug_in) {
+std::optional<Setting> opening(const Outcome& usual, const std::string& plug_in, bool is_in_traceback) {
   const Facts& facts = usual.facts;
   Setting in_target{facts.subject, facts.options};
   in_target.options.dlopen.push_back({.name = plug_in});
@@ -42,7 +42,8 @@ std::optional<Setting> opening(const Outcome& usual, const std::string& plug_in)
                                                                  .path = plug_in,
                                                                  .request = plug_in});
   const std::string program = hosted.process ? hosted.path_of(loader::kProgram) : "";
-  if (has_python && program.empty() && simulate::host_of(facts, plug_in) == nullptr) {
+  // Only a traceback shows that Python was the host.
+  if (has_python && is_in_traceback && program.empty() && simulate::host_of(facts, plug_in) == nullptr) {
     return in_target;
   }
   Setting in_host{facts.subject, program.empty() ? facts.options : in_target.options};
@@ -71,11 +72,20 @@ std::vector<Setting> suggested_by(const LoggedError& error, const Outcome& usual
     add_once(importing.options.imports, modules.back());
   }
   const std::string path = on_target(facts, error.opened.empty() ? error.object : error.opened);
-  if (const elf::Object* file = facts.file(path);
-      file != nullptr && file->is_shared_library() && !contains(path, "-packages/")) {
-    if (std::optional<Setting> setting = opening(usual, path)) {
-      suggested.push_back(*std::move(setting));
+  const elf::Object* file = facts.file(path);
+  if (file == nullptr || !file->is_shared_library()) {
+    return suggested;
+  }
+  if (const std::string_view inside = within_site(path); !inside.empty()) {
+    // A package opens its own plug-in after its import.
+    Setting& importing = suggested.emplace_back(Setting{facts.subject, facts.options});
+    if (const std::string top(inside.substr(0, inside.find_first_of("/.")));
+        importing.options.imports.empty() && inside[top.size()] == '/') {
+      importing.options.imports = {top};
     }
+    importing.options.dlopen.push_back({.name = path});
+  } else if (std::optional<Setting> setting = opening(usual, path, !error.frames.empty())) {
+    suggested.push_back(*std::move(setting));
   }
   return suggested;
 }

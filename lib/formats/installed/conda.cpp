@@ -5,6 +5,7 @@
 #include "fs/excerpt.hpp"
 #include "fs/path.hpp"
 #include "support/failure.hpp"
+#include "support/release.hpp"
 
 namespace elfcheck::installed {
 namespace {
@@ -110,6 +111,20 @@ std::string channel_in_record(std::string_view text) {
   return {};
 }
 
+std::string sizes_in_record(std::string_view text) {
+  const Json record = Json::parse(text, nullptr, false);
+  const Json::json_pointer paths("/paths_data/paths");
+  std::string lines;
+  for (const Json& file : record.is_object() && record.contains(paths) ? record[paths] : Json::array()) {
+    if (file.is_object() && file.contains("_path") && file["_path"].is_string() &&
+        may_be_elf(file["_path"].get<std::string>()) && file.contains("size_in_bytes") &&
+        file["size_in_bytes"].is_number_unsigned()) {
+      lines += file["size_in_bytes"].dump() + "\n";
+    }
+  }
+  return lines;
+}
+
 /// The history has each command line as it was typed, with any password in it.
 std::string last_program_in(std::string_view history) {
   constexpr std::string_view kMark = "# cmd: ";
@@ -153,6 +168,19 @@ std::string channel_of(const fs::View& view, const CondaPackage& package) {
         return channel ? *channel : std::string();
       },
       std::string());
+}
+
+std::vector<std::uint64_t> library_sizes(const fs::View& view, const CondaPackage& package) {
+  const std::string lines = if_known(
+      [&] {
+        const auto text = fs::read_excerpt(view, package.record, "conda-sizes", sizes_in_record);
+        return text ? *text : std::string();
+      },
+      std::string());
+  std::vector<std::uint64_t> sizes;
+  std::ranges::transform(trimmed_lines(lines), std::back_inserter(sizes),
+                         [](std::string_view line) { return Release(line)[0]; });
+  return sizes;
 }
 
 std::string conda_program(const fs::View& view, const std::string& prefix) {

@@ -27,6 +27,9 @@ std::vector<CondaPackage> read_conda_packages(const fs::View& view, const std::s
 /// name would be looked up on conda's public host, so this is a URL wherever the record has one.
 std::string channel_of(const fs::View& view, const CondaPackage& package);
 
+/// The sizes that its record gives for its libraries and programs.
+std::vector<std::uint64_t> library_sizes(const fs::View& view, const CondaPackage& package);
+
 /// "conda", "mamba" or "micromamba": the one that last changed the environment.
 std::string conda_program(const fs::View& view, const std::string& prefix);
 

@@ -135,6 +135,20 @@ Requirement parse_conda_dependency(std::string_view line) {
   return {std::string(name), std::string(trim(line.substr(name.size())))};
 }
 
+bool is_preferred(std::string_view version, std::string_view other) {
+  const auto rank = [](std::string_view text) {
+    const Version parsed = parse_version(text).value_or(Version());
+    return std::tuple(!parsed.is_early(), parsed.key(), parsed.local);
+  };
+  return rank(version) > rank(other);
+}
+
+std::string pinned_version(std::string_view range) {
+  return range.starts_with("==") && range.find_first_of("*,") == std::string_view::npos
+             ? std::string(trim(range, "="))
+             : "";
+}
+
 std::optional<bool> is_in_range(std::string_view version, std::string_view range) {
   const std::optional<Version> parsed = parse_version(version);
   std::optional<bool> all = true;

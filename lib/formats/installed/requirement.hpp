@@ -24,6 +24,10 @@ Requirement parse_conda_dependency(std::string_view line);
 
 /// PEP 440, with pre-releases allowed, as for what is installed already. Nothing if either cannot be read.
 std::optional<bool> is_in_range(std::string_view version, std::string_view range);
+/// As pip prefers them: any final release before a pre-release, and then the newer.
+bool is_preferred(std::string_view version, std::string_view other);
+/// The one release that the range allows; empty if it allows more.
+std::string pinned_version(std::string_view range);
 std::optional<bool> is_in_conda_range(std::string_view version, std::string_view build,
                                       std::string_view range);
 

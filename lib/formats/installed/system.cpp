@@ -75,7 +75,7 @@ System::System(const fs::View& view) {
     releases_ = version == 12 ? "2" : version == 0 || version > 12 ? "3" : "1";
   } else if (contains(family, " debian ") || contains(family, " ubuntu ")) {
     manager_ = Manager::apt;
-    releases_ = version >= 24 || version == 0 ? "32" : version >= 22 ? "21" : "1";
+    releases_ = version >= 24 || version == 0 ? "32" : version >= 22 ? "21" : "12";
   } else if (contains(family, " alpine ") || contains(family, " wolfi ")) {
     manager_ = Manager::apk;
   } else if (contains(family, "suse ")) {
@@ -98,15 +98,21 @@ std::string System::provider_of(std::string_view soname, bool is_64_bit) const {
                                       : std::string(soname) + (is_64_bit ? "()(64bit)" : "");
   }
   const std::vector<Row> rows = soname.empty() ? std::vector<Row>() : rows_for(soname);
-  for (const char release : releases_) {
-    for (const Row& row : rows) {
-      if (row.soname == soname && is_in(row, release)) {
-        return std::string(row.package) +
-               (release == '3' && contains(row.marks, {&kRenamed, 1}) ? "t64" : "");
-      }
-    }
+  const auto package_in = [&](char release) {
+    const auto found = std::ranges::find_if(
+        rows, [&](const Row& row) { return row.soname == soname && is_in(row, release); });
+    return found == rows.end() ? nullptr : &*found;
+  };
+  const Row* nearest = package_in(releases_.front());
+  const Row* other = package_in(releases_.back());
+  // Ubuntu takes its packages from Debian between two releases, so only a name that both have is sure. It
+  // packages libjpeg on its own.
+  if (nearest == nullptr || other == nullptr || nearest->package != other->package ||
+      (releases_.size() > 1 && contains(nearest->package, "jpeg"))) {
+    return {};
   }
-  return {};
+  return std::string(nearest->package) +
+         (releases_.front() == '3' && contains(nearest->marks, {&kRenamed, 1}) ? "t64" : "");
 }
 
 std::string System::newest_soname(std::string_view unversioned) const {

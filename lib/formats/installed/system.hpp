@@ -25,7 +25,7 @@ class System {
 
  private:
   std::optional<Manager> manager_;
-  /// As the table marks its releases. Ubuntu's lie between Debian's, so it takes several, the nearest first.
+  /// As the table marks its releases. Ubuntu's lie between Debian's, so it takes two, the nearest first.
   std::string releases_;
 };
 

@@ -140,6 +140,7 @@ LoggedError read_musl_dlsym(const LogText& log, Span span) {
 LoggedError read_module_export(const LogText& log, Span span) {
   const std::string function = log.symbol_after(span.end);
   return {.code = Code::bad_module,
+          .symbol = function,
           .meaning = "The extension module lacks " + function +
                      ": its file was renamed, it was built for Python 2, or it is a plain library"};
 }

@@ -83,8 +83,8 @@ std::string opened_at(const LogText& text, std::size_t position, const LoggedErr
   if (text.skip(position, "cannot open shared object file: no such file or directory - /")) {
     paths = {text.name_after(--position)};
   }
-  const auto found = std::ranges::find_if(paths, [](const std::string& path) {
-    return is_library_name(fs::name_of(path)) || path.ends_with(".node");
+  const auto found = std::ranges::find_if(paths, [&](const std::string& path) {
+    return path != error.library && (is_library_name(fs::name_of(path)) || path.ends_with(".node"));
   });
   return found != paths.end() ? *found : "";
 }

@@ -33,6 +33,8 @@ struct LoggedError {
   std::vector<std::string> frames;
   /// The plug-in that the program says it was opening, where the loader's message names no asker.
   std::string opened;
+  /// The Python package that the message itself blames, whichever code raised it.
+  std::string package;
 };
 
 /// A message, and how to read the text around it.

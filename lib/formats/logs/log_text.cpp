@@ -210,7 +210,8 @@ std::vector<std::string> LogText::paths_before(std::size_t position) const {
   for (std::size_t at = start; at < position; ++at) {
     const std::string_view name = run_at(at, is_name_character);
     // Variables on a command line, such as LD_PRELOAD, are not what it opens.
-    if (name.starts_with('/') && (at == start || contains(" '\"(`", {&text_[at - 1], 1}))) {
+    if ((name.starts_with('/') || name.ends_with(".so")) &&
+        (at == start || contains(" '\"(`", {&text_[at - 1], 1}))) {
       // A full stop may end its sentence.
       paths.emplace_back(name.substr(0, name.find_last_not_of('.') + 1));
     }

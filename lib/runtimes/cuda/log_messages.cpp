@@ -60,6 +60,16 @@ LoggedError first_use(std::string name, std::string_view lacks) {
   return {.code = Code::first_use, .library = std::move(name), .meaning = std::move(meaning)};
 }
 
+/// A package that survives the failure of its extension has not registered its operators with torch.
+LoggedError read_missing_operator(const LogText& log, Span span) {
+  const std::string name = log.name_after(span.end, ' ');
+  const std::string package = name.substr(0, name.find("::"));
+  return {.code = package != name ? std::optional(Code::undefined_symbol) : std::nullopt,
+          .meaning = package + "'s extension did not load, most often as it was built for another torch",
+          .is_symptom = true,
+          .package = package};
+}
+
 constexpr auto kPatterns = std::to_array<logs::Pattern>({
     {"is not found or cannot be loaded", read_name_before},
     {"so.*[0-9] not found in the system path", read_torch_glob},
@@ -87,6 +97,7 @@ constexpr auto kPatterns = std::to_array<logs::Pattern>({
     {"could not find nvcc and default", [](const LogText&, Span) { return first_use("FlashInfer", "nvcc"); }},
     {"no such file or directory: 'ninja'",
      [](const LogText&, Span) { return first_use("FlashInfer", "ninja"); }},
+    {"runtimeerror: operator ", read_missing_operator},
     {"libdevice not found at", [](const LogText&, Span) { return first_use("XLA", "libdevice"); }},
     {"couldn't find a suitable version of ptxas",
      [](const LogText&, Span) { return first_use("XLA", "ptxas"); }},
@@ -113,8 +124,6 @@ constexpr auto kPhrases = std::to_array<logs::Phrase>({
      "The parts of cuDNN that were loaded come from different releases"},
     {"compiled with different cuda", Code::wrong_cuda_major,
      "Two packages were built for different CUDA versions"},
-    {"operator torchvision::nms does not exist", Code::undefined_symbol,
-     "torchvision's extension did not load, most often as it was built for another torch", nullptr, true},
     {"unable to find an engine to execute", Code::undefined_symbol,
      "cuDNN could not run a convolution, most often as one of its parts did not load", nullptr, true},
     {"failed to get convolution algorithm", Code::release_mismatch,

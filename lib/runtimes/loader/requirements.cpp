@@ -148,7 +148,8 @@ void check_cpu_level(State& state, const std::vector<ObjectId>& objects, Step& s
     } else if (needed > state.cpu_level) {
       step.problems.push_back({.kind = Problem::Kind::isa_level,
                                .message = state.name_of(id) + ": CPU ISA level is lower than required",
-                               .reason = "needs " + cpu_name(needed),
+                               .reason = "needs a CPU of level " + cpu_name(needed) + ", and this one is " +
+                                         cpu_name(state.cpu_level),
                                .object = id,
                                .library = state.objects[id].name,
                                .path = state.objects[id].path});

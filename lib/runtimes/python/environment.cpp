@@ -185,6 +185,7 @@ void add_user_site(const Variables& variables, SiteBuilder& sites, Environment& 
   if (!base.empty() && !is_off) {
     const std::string folder =
         fs::join_path(base, "lib/" + library_folder_name(environment) + "/site-packages");
+    environment.user_site = folder;
     as_far_as_recorded([&] { sites.add_site(folder); });
   }
 }

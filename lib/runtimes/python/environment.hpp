@@ -40,6 +40,9 @@ struct Environment {
   /// Those of them that PYTHONPATH or a .pth file added, which may be whole source trees.
   std::vector<std::string> added_folders;
 
+  /// The one of them in the user's home, which PYTHONNOUSERSITE turns off; empty if there is none.
+  std::string user_site;
+
   /// sys.path as `site` leaves it, apart from what code in .pth files does. It need not all exist.
   std::vector<std::string> search_path;
   /// The lines of .pth files that are code, in order, but for those that `editable_modules` stands for.

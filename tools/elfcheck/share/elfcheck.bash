@@ -17,7 +17,7 @@ _elfcheck() {
     *)
       if [[ $word == -* ]]; then
         choices='--root --sysroot --library-path --preload --dlopen --import --recipe --driver --gpu --cpu --secure
-          --data-relocs --unused --baseline
+          --data-relocs --unused --baseline --find-links
           --platform --tag --all --function-relocs --format --output --fail-on --ignore --no-fixes --with-own-source --no-recipes --parser
           --jobs --color --quiet --verbose --help --version'
       elif ((COMP_CWORD == 1)); then

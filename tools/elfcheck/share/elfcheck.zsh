@@ -10,6 +10,7 @@ _arguments -s \
   '--driver=[NVIDIA driver of the machine that will run it]:version:' \
   '*--gpu=[GPU of that machine]:GPU:' \
   '--baseline=[accept the findings of this JSON report]:report:_files' \
+  '*--find-links=[wheels to try as fixes]:folder:_files -/' \
   '--cpu=[CPU of that machine]:level:(x86-64-v2 x86-64-v3 x86-64-v4)' \
   '--with-own-source[have a snapshot keep the text of your own source]' \
   '--secure[load as for a set-user-ID program]' \

@@ -35,6 +35,7 @@ class Options(TypedDict, total=False):
     cpu: str
     secure: bool
     with_own_source: bool
+    find_links: Sequence[Path]
     platform: str
     tag: str
     all: bool

@@ -2,7 +2,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
+#include "fixes/harm.hpp"
 #include "fs/path.hpp"
 #include "report/wording/findings.hpp"
 
@@ -72,6 +74,39 @@ std::string advice_on_library(const causes::Cause& cause) {
 }
 
 }  // namespace
+
+std::optional<Fix> patch_for(const Facts& facts, const causes::Cause& cause) {
+  using What = fixes::PatchFile::What;
+  const Fault& fault = cause.fault;
+  const bool is_stack = fault.code == Code::executable_stack;
+  const std::string& path = is_stack && !fault.provider.empty() ? fault.provider : fault.object;
+  const auto copy = std::ranges::find(cause.clues, causes::Clue::Kind::off_path, &causes::Clue::kind);
+  const elf::Object* file = is_stack || copy != cause.clues.end() ? facts.file(path) : nullptr;
+  if (file == nullptr || facts.is_image() || facts.owners->of(path) != nullptr) {
+    return std::nullopt;
+  }
+  fixes::PatchFile change{What::clear_executable_stack, path};
+  if (!is_stack) {
+    // Only a library that was shipped along is meant to be found from the file.
+    const std::string own(fs::parent_of(facts.view().real_path(path)));
+    const auto places = std::to_array<std::string>({"", "/lib", "/../lib", "/../lib64"});
+    const auto* const place =
+        std::ranges::find(places, facts.view().real_path(fs::parent_of(copy->path)),
+                          [&](const std::string& each) { return fs::normalise(own + each); });
+    if (place == places.end() || file->dynamic.rpath || file->dynamic.runpath) {
+      return std::nullopt;
+    }
+    change = {What::set_runpath, path, "$ORIGIN" + *place};
+  }
+  if (fixes::harm_of(facts, change, nullptr)) {
+    return std::nullopt;
+  }
+  return Fix{
+      is_stack
+          ? "Clear the flag, with patchelf 0.18 or later. That is safe unless the code has nested functions."
+          : fmt::format("Give {} a RUNPATH, so that it needs no variable.", fs::name_of(path)),
+      command_for(facts, change)};
+}
 
 std::string advice_for(const Facts& facts, const causes::Cause& cause) {
   const Fault& fault = cause.fault;

@@ -19,6 +19,9 @@ constexpr std::size_t kMaxRepeatedCommand = 4096;
 std::string describe_variable(const fixes::SetVariable& change) {
   std::vector<std::string> entries = change.entries;
   std::ranges::replace(entries, "", "the empty entry");
+  if (change.how == How::replace && change.entries.empty()) {
+    return fmt::format("Set {} to {}.", change.name, change.value);
+  }
   if (change.how == How::drop) {
     return fmt::format("Take {} off {}.", join(entries, " and "), change.name);
   }
@@ -41,6 +44,9 @@ std::string describe_change(const fixes::Change& change) {
   if (const auto* imports = std::get_if<fixes::ReorderImports>(&change)) {
     return fmt::format("Import {} before {}.", imports->moved, imports->before);
   }
+  if (const auto* packages = std::get_if<fixes::ChangePackages>(&change)) {
+    return "Install " + replace_all(join(packages->install, " and "), "==", " ") + ".";
+  }
   if (const auto* remove = std::get_if<fixes::Remove>(&change)) {
     return fmt::format("Remove {}, which hides the real library.", remove->path);
   }
@@ -56,6 +62,16 @@ std::string describe_change(const fixes::Change& change) {
                                                        : "Let everyone enter " + permit->path + ".";
   }
   return "Rebuild the system's library cache, as root.";
+}
+
+Fix verified_fix_of(const Facts& facts, const fixes::Supposed& supposed) {
+  Fix fix = fix_of(facts, supposed.change);
+  fix.verified = true;
+  fix.leaves = supposed.leaves;
+  for (const std::string& path : supposed.wheels) {
+    fix.changes.push_back({Change::Kind::install, "", path});
+  }
+  return fix;
 }
 
 }  // namespace
@@ -127,8 +143,9 @@ Fix fix_of(const Facts& facts, const fixes::Change& change) {
           .command = command_for(facts, change),
           .changes = steps_of(facts, change)};
   if (const auto* variable = std::get_if<fixes::SetVariable>(&change)) {
-    fix.description +=
-        facts.subject.script_sets_paths ? " Do that in the entry script, after it sets the variable." : "";
+    fix.description += facts.subject.script_sets_paths && variable->name.starts_with("LD_")
+                           ? " Do that in the entry script, after it sets the variable."
+                           : "";
     fix.env[variable->name] = variable->value.empty() ? std::nullopt : std::optional(variable->value);
   }
   return fix;
@@ -161,11 +178,23 @@ Fix FixWriter::fix_for(const fixes::Change& change) {
 }
 
 void FixWriter::add_fixes(const causes::Cause& cause, const std::vector<Attempt>& attempts,
-                          const std::vector<fixes::Remedy>& remedies, Finding& finding) {
+                          const std::vector<fixes::Remedy>& remedies,
+                          const std::vector<fixes::Supposed>& supposed, Finding& finding) {
   const Fault& fault = cause.fault;
   std::vector<Fix> found;
-  for (const fixes::Remedy& remedy : remedies) {
-    std::ranges::move(fixes_for(facts_, remedy), std::back_inserter(found));
+  for (const fixes::Supposed& each : supposed) {
+    if (each.failure.empty()) {
+      found.push_back(verified_fix_of(facts_, each));
+    } else {
+      finding.rejected_fixes.push_back({describe_change(each.change), each.failure});
+    }
+  }
+  // A guess is of no use beside a release that is known to work.
+  if (found.empty()) {
+    for (const fixes::Remedy& remedy : remedies) {
+      std::ranges::move(fixes_for(facts_, remedy), std::back_inserter(found));
+    }
+    std::ranges::move(evidence_from_remedies(facts_, fault, remedies), std::back_inserter(finding.evidence));
   }
   bool other_order_loads = false;
   for (const Attempt& attempt : attempts) {
@@ -189,6 +218,9 @@ void FixWriter::add_fixes(const causes::Cause& cause, const std::vector<Attempt>
     finding.evidence.emplace_back("The other order fails too.");
   }
   finding.fixes.insert(finding.fixes.begin(), found.begin(), found.end());
+  if (std::optional<Fix> patch = patch_for(facts_, cause)) {
+    finding.fixes.push_back(*std::move(patch));
+  }
   if (std::string advice = finding.fixes.empty() ? advice_for(facts_, cause) : ""; !advice.empty()) {
     finding.fixes.push_back({std::move(advice)});
   }

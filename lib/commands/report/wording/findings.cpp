@@ -76,7 +76,7 @@ std::vector<Finding> findings_of(const Facts& facts, const causes::Causes& cause
     std::ranges::move(describe_doubts(fault.evidence), std::back_inserter(finding.evidence));
     if (findings.size() <= fixes.by_cause.size()) {
       writer.add_fixes(cause, fixes.by_cause[findings.size() - 1], fixes.remedies[findings.size() - 1],
-                       finding);
+                       fixes.supposed[findings.size() - 1], finding);
     }
   }
   return findings;

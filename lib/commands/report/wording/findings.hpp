@@ -32,7 +32,8 @@ class FixWriter {
   explicit FixWriter(const Facts& facts) : facts_(facts) {}
 
   void add_fixes(const causes::Cause& cause, const std::vector<fixes::Attempt>& attempts,
-                 const std::vector<fixes::Remedy>& remedies, Finding& finding);
+                 const std::vector<fixes::Remedy>& remedies, const std::vector<fixes::Supposed>& supposed,
+                 Finding& finding);
 
  private:
   Fix fix_for(const fixes::Change& change);
@@ -63,10 +64,15 @@ std::string commands_heading(const Subject& subject);
 /// What to do when no command is known; empty if there is nothing to say.
 std::string advice_for(const Facts& facts, const causes::Cause& cause);
 
+/// For a file that no package installed; nothing if patchelf cannot mend it.
+std::optional<Fix> patch_for(const Facts& facts, const causes::Cause& cause);
+
 /// In an image, a change of packages may take a second line.
 std::vector<Fix> fixes_for(const Facts& facts, const fixes::Remedy& remedy);
 /// What the packages' metadata and the ranking of suspects show.
 std::vector<std::string> evidence_from_packages(const causes::Cause& cause);
+std::vector<std::string> evidence_from_remedies(const Facts& facts, const Fault& fault,
+                                                const std::vector<fixes::Remedy>& remedies);
 std::string describe_suspect(const causes::Suspect& suspect);
 Wording word_package_fault;
 

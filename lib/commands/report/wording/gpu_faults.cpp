@@ -48,10 +48,12 @@ void add_what_would_serve(const Facts& facts, const Fault& fault, const GpuTroub
   Release least;
   std::vector<std::string> dotted;
   std::vector<std::string> plain;
+  std::string options;
   for (const cuda::Gpu& gpu : facts.gpus) {
     least = std::max(least, gpu.least_cuda());
     dotted.push_back(fmt::format("{}.{}", gpu.architecture / 10, gpu.architecture % 10));
     plain.push_back(std::to_string(gpu.architecture));
+    options += fmt::format(" -gencode arch=compute_{0},code=sm_{0}", gpu.architecture);
   }
   const std::string cuda =
       least ? fmt::format("CUDA {} or later", least.text()) : "a CUDA that knows that GPU";
@@ -65,8 +67,8 @@ void add_what_would_serve(const Facts& facts, const Fault& fault, const GpuTroub
   if (trouble.framework == nullptr && facts.recipes->component_of(fs::name_of(fault.object)) == nullptr) {
     finding.fixes.push_back(
         {fmt::format("If it is built from source, build it again with {}, and TORCH_CUDA_ARCH_LIST=\"{}\" or "
-                     "CUDAARCHS=\"{}\".",
-                     cuda, join(dotted, ";"), join(plain, ";"))});
+                     "CUDAARCHS=\"{}\", or give nvcc{}.",
+                     cuda, join(dotted, ";"), join(plain, ";"), options)});
   }
 }
 

@@ -62,7 +62,7 @@ void choose_advice(const causes::Family& family, const Report& report, Group& gr
   StringMap<std::size_t> counts;
   for (const std::size_t member : family.members) {
     for (const Fix& fix : report.findings[member].fixes) {
-      if (fix.command.empty() || !fix.leaves.empty()) {
+      if (fix.command.empty() || (!fix.verified && !fix.leaves.empty())) {
         continue;
       }
       if (const std::size_t count = ++counts[fix.command]; count > group.fix_ends) {
@@ -94,8 +94,13 @@ Group group_of(const Facts& facts, const causes::Family& family, const fixes::Fi
   const auto has_remedy = [&](std::size_t member) {
     return member < fixes.remedies.size() && !fixes.remedies[member].empty();
   };
+  const auto has_release = [&](std::size_t member) {
+    return member < fixes.supposed.size() && !fixes.supposed[member].empty() &&
+           fixes.supposed[member].back().failure.empty();
+  };
   // A partial fix is known to leave the scenario failing, which a change of packages may not.
-  if (!change || (partial != nullptr && std::ranges::any_of(family.members, has_remedy))) {
+  if (!change || std::ranges::all_of(family.members, has_release) ||
+      (partial != nullptr && std::ranges::any_of(family.members, has_remedy))) {
     choose_advice(family, report, group);
     return group;
   }
@@ -141,6 +146,7 @@ std::vector<std::string> spell_options(const Options& options) {
   for (const auto& [name, values] : {std::pair("import", options.imports),
                                      {"gpu", options.gpus},
                                      {"recipe", options.recipe_files},
+                                     {"find-links", options.find_links},
                                      {"ignore", options.ignore}}) {
     for (const std::string& value : values) {
       add(name, value);

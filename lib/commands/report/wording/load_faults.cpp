@@ -53,7 +53,7 @@ std::string headline_of(const Fault& fault) {
     case ProblemKind::executable_stack:
       return fmt::format("{} wants an executable stack, which this loader refuses", file);
     case ProblemKind::isa_level:
-      return fmt::format("{} needs a newer CPU", file);
+      return fmt::format("{} {}", file, first.reason);
     case ProblemKind::assertion:
       return fmt::format("The loader aborts on {}{}{}", object, first.reason.empty() ? "" : ": ",
                          first.reason);

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "elf/demangle.hpp"
+#include "fixes/shell.hpp"
 #include "fs/path.hpp"
 #include "report/wording/findings.hpp"
 
@@ -36,10 +37,27 @@ void word_path_conflict(const facts::PathConflict& conflict, Finding& finding) {
     finding.evidence.push_back(
         fmt::format("By its size, the file that is there now is that of {}.", conflict.survivor->name));
   }
-  constexpr std::array kReasons{"it can also use the GPU", "another package requires it and none the other",
-                                "nothing tells that the other is wanted more"};
-  finding.evidence.push_back(fmt::format("Keep {}: {}.", conflict.keep->name,
-                                         kReasons.at(static_cast<std::size_t>(conflict.reason))));
+}
+
+/// For the releases that a guess would have to be chosen from.
+std::string download_line(const Facts& facts, const Fault& fault) {
+  const facts::Installed provider = facts::installed_with(facts, fault.provider);
+  const facts::Installed package = provider ? provider : facts::installed_with(facts, fault.object);
+  const Python* python = fault.run != nullptr ? fault.run->plan.python : nullptr;
+  if (package.distribution == nullptr || python == nullptr ||
+      package.distribution->origin.kind != installed::Origin::Kind::index ||
+      !is_identifier_character(package.name()[0])) {
+    return {};
+  }
+  // What Python code misses was most often taken out in a later major release. What a library misses was most
+  // often added.
+  const Release own(package.version());
+  const bool is_gone = provider && std::holds_alternative<rules::Unlinked>(fault.details);
+  const std::string range = is_gone ? "<" + own.first(own[0] == 0 ? 2 : 1).text() : "!=" + own.text();
+  return fmt::format(
+      "To have releases tried, fetch some and check again with --find-links wheels: pip download --no-deps "
+      "--only-binary :all: --python-version {} -d wheels {}",
+      python->environment.python.first(2).text(), fixes::shell_word(package.name() + range));
 }
 
 std::string describe_remedy(const fixes::Remedy& remedy) {
@@ -55,6 +73,11 @@ std::string describe_remedy(const fixes::Remedy& remedy) {
       return fmt::format(
           "Install what is required: {}.{}", wanted,
           unwanted.empty() ? "" : " First remove " + unwanted + ", which overwrite each other's files.");
+    case RemedyKind::fit_asker:
+      return fmt::format("Install the release that goes with what is there, which others rely on: {}.",
+                         wanted);
+    case RemedyKind::other_cuda_build:
+      return fmt::format("Install {} in place of {}.", wanted, unwanted);
     case RemedyKind::reinstall:
       return fmt::format("Install {} again.", wanted);
     case RemedyKind::match_framework:
@@ -64,7 +87,7 @@ std::string describe_remedy(const fixes::Remedy& remedy) {
       return fmt::format("Install the NumPy that it was built for: {}.", wanted);
     case RemedyKind::upgrade_user:
     case RemedyKind::upgrade_provider:
-      return fmt::format("Install a newer {}.", wanted);
+      return fmt::format("Install a newer {}.", installed::required_name(remedy.change.install[0]));
     case RemedyKind::add_component:
       return fmt::format("Install {}{}.", wanted,
                          remedy.change.folders.empty() ? "" : ", and let the loader find it");
@@ -109,6 +132,9 @@ std::string describe_suspect(const causes::Suspect& suspect) {
     reasons.push_back("it defines like names, such as " +
                       (readable.empty() ? suspect.like_named : readable.substr(0, readable.find('('))));
   }
+  if (suspect.is_only) {
+    reasons.emplace_back("it is the file's only dependency, but for the C and C++ runtimes");
+  }
   if (suspect.is_out_of_range) {
     reasons.emplace_back("its package is not of the required release");
   }
@@ -124,6 +150,19 @@ std::vector<std::string> evidence_from_packages(const causes::Cause& cause) {
     evidence.push_back(
         fmt::format("{} has overwritten files of {}.", conflict.drop->name, conflict.keep->name));
   }
+  if (const std::optional<facts::Overwritten>& file = cause.overwritten) {
+    evidence.push_back(fmt::format(
+        "{} and {} both install {}. By its size, the file that is there now is that of {}.",
+        file->victim.label(), file->survivor.label(), fs::name_of(file->path), file->survivor.name()));
+  }
+  if (const std::optional<facts::Shadowed>& shadowed = cause.shadowed) {
+    evidence.push_back(fmt::format("{} in the user's site, {}, hides the environment's own {}.",
+                                   shadowed->in_user_site.label(), shadowed->in_user_site.home(),
+                                   shadowed->hidden.label()));
+  }
+  if (cause.wrong_build) {
+    evidence.push_back(cause.wrong_build.label() + " is the build for another CUDA than the target has.");
+  }
   for (const causes::Suspect& suspect : cause.suspects) {
     // The list of files shows a copy that has it.
     if (suspect.copy.empty()) {
@@ -131,6 +170,26 @@ std::vector<std::string> evidence_from_packages(const causes::Cause& cause) {
     }
   }
   return evidence;
+}
+
+std::vector<std::string> evidence_from_remedies(const Facts& facts, const Fault& fault,
+                                                const std::vector<fixes::Remedy>& remedies) {
+  const auto offers = [&](RemedyKind kind) {
+    return std::ranges::count(remedies, kind, &fixes::Remedy::kind) != 0;
+  };
+  if (const auto* conflict = std::get_if<facts::PathConflict>(&fault.details);
+      conflict != nullptr && offers(RemedyKind::settle_conflicts)) {
+    constexpr std::array kReasons{"it can also use the GPU", "another package requires it and none the other",
+                                  "nothing tells that the other is wanted more"};
+    return {fmt::format("Keep {}: {}.", conflict->keep->name,
+                        kReasons.at(static_cast<std::size_t>(conflict->reason)))};
+  }
+  const bool is_guess =
+      std::ranges::any_of(std::array{RemedyKind::match_framework, RemedyKind::upgrade_provider,
+                                     RemedyKind::upgrade_user, RemedyKind::choose_numpy},
+                          offers);
+  const std::string line = is_guess ? download_line(facts, fault) : "";
+  return line.empty() ? std::vector<std::string>() : std::vector{line};
 }
 
 std::vector<Fix> fixes_for(const Facts& facts, const fixes::Remedy& remedy) {
@@ -144,6 +203,9 @@ std::vector<Fix> fixes_for(const Facts& facts, const fixes::Remedy& remedy) {
          "a public package of that name may be a stranger's."}};
   }
   std::vector<Fix> fixes{{describe_remedy(remedy), command_for(facts, remedy.change)}};
+  if (fixes[0].command.empty() && facts.is_image()) {
+    fixes[0].description += " The image has nothing to run that with, so do it in the stage that builds it.";
+  }
   if (facts.is_image() && !remedy.change.folders.empty()) {
     fixes.push_back({"After that, add its folder to LD_LIBRARY_PATH.",
                      command_for(facts, fixes::path_with(facts, remedy.change.folders))});
