@@ -32,8 +32,11 @@ def test_a_symbol_that_nearly_matches(tmp_path, wanted, defined, expected):
     assert expected in evidence_for(tmp_path, wanted, defines=[defined])
 
 
-def test_an_unrelated_symbol_is_no_evidence(tmp_path):
-    assert evidence_for(tmp_path, "_ZN2ns4workEi", defines=["_ZN5other4workEi"]) == ""
+def test_a_dropped_symbol_names_the_only_dependency_and_no_unrelated_symbol(tmp_path):
+    assert evidence_for(tmp_path, "_ZN2ns4workEi", defines=["_ZN5other4workEi"]) == (
+        "libp.so.1 is most likely the library at fault: "
+        "it is the file's only dependency, but for the C and C++ runtimes."
+    )
 
 
 def test_a_hidden_definition(tmp_path):

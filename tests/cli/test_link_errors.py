@@ -57,6 +57,8 @@ def test_the_finding_names_both_releases_and_what_allowed_them(mismatched):
         "The imports lead there: app -> app.views.",
         "app 2.0.3 requires lib>=2.0, which allows 3.1.0.",
         "lib.urls has _url_quote.",
+        "To have releases tried, fetch some and check again with --find-links wheels: "
+        "pip download --no-deps --only-binary :all: --python-version 3.11 -d wheels 'lib<3'",
     ]
     assert not any(fix["verified"] for fix in error["fixes"])
     assert "--upgrade app" in elfcheck(mismatched.prefix).stdout

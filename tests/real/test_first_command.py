@@ -80,6 +80,29 @@ WHEELS = {
     ),
     "CTranslate2 without cuBLAS": ("add ctranslate2", CUBLAS),
 }
+# An older release, as an old requirements file names it, with today's dependencies.
+OLD_RELEASES = {
+    f"{requirement} with today's dependencies": (f"add {requirement}", f"import {module}")
+    for requirement, module in {
+        "flask==2.0.3": "flask",
+        "flask==1.1.4": "flask",
+        "jinja2==2.11.3": "jinja2",
+        "flask-login==0.6.2": "flask_login",
+        "flask-wtf==0.14.3": "flask_wtf",
+        "flask-sqlalchemy==2.5.1": "flask_sqlalchemy",
+        "flask-restx==0.5.1": "flask_restx",
+        "quart==0.18.3": "quart",
+        "pandas==2.0.3": "pandas",
+        "scikit-learn==1.2.2": "sklearn",
+        "scikit-image==0.20.0": "skimage",
+        "h5py==3.8.0": "h5py",
+        "matplotlib==3.7.1": "matplotlib",
+        "opencv-python-headless==4.9.0.80": "cv2",
+        "pyarrow==14.0.1": "pyarrow",
+        "librosa==0.9.2": "librosa",
+        "flask-caching==1.10.1": "flask_caching",
+    }.items()
+}
 TORCH = {
     "an older NCCL": (f"{OLD_TORCH}; add --no-deps nvidia-nccl-cu12==2.18.1", "import torch"),
     "no cuDNN wheel": (f"{OLD_TORCH}; remove nvidia-cudnn-cu12", "import torch"),
@@ -94,6 +117,10 @@ TORCH = {
         "import torchvision; torchvision.extension._assert_has_ops()",
     ),
     "another torch under torchaudio": (f"{OLD_TORCH}; add --no-deps torchaudio==2.1.2", "import torchaudio"),
+    "an old torchaudio beside the right torchvision": (
+        f"{OLD_TORCH} torchvision==0.17.2; add --no-deps torchaudio==2.1.2",
+        "import torchaudio, torchvision; torchvision.extension._assert_has_ops()",
+    ),
     "cu12 added and removed beside cu13": (
         "add torch; both='nvidia-cudnn-cu12 nvidia-nccl-cu12'; add --no-deps $both; remove $both",
         "import torch",
@@ -110,10 +137,11 @@ TORCH = {
 
 
 @pytest.mark.parametrize(
-    ("installer", "name"), [*(("uv", name) for name in WHEELS | TORCH), *(("pip", name) for name in WHEELS)]
+    ("installer", "name"),
+    [*(("uv", name) for name in WHEELS | OLD_RELEASES | TORCH), *(("pip", name) for name in WHEELS)],
 )
 def test_wheels(folder, installer, name):
-    breakage, code = (WHEELS | TORCH)[name]
+    breakage, code = (WHEELS | OLD_RELEASES | TORCH)[name]
     subprocess.run([PYTHON, "-m", "venv", *(["--without-pip"] * (installer == "uv")), folder], check=True)
     python = folder / "bin/python"
     tools = {
@@ -127,6 +155,21 @@ def test_wheels(folder, installer, name):
         driver_for(folder, needs_driver)
         code = f"import ctypes; ctypes.CDLL('{folder}/libcuda.so.1'); {code}"
     mend([folder], [python, "-c", code])
+
+
+def test_a_venv_without_pip_or_uv(folder):
+    subprocess.run([PYTHON, "-m", "venv", folder], check=True)
+    python = folder / "bin/python"
+    shell(f"{python} -m pip install -q flask==2.0.3; {python} -m pip uninstall -qy pip")
+    mend([folder], [python, "-c", "import flask"])
+
+
+def test_a_uv_project_stays_mended_after_its_next_sync(folder):
+    shell(f"uv init -q --bare --python {PYTHON} {folder}; uv add -q --project {folder} pandas==2.0.3")
+    command = [folder / ".venv/bin/python", "-c", "import pandas"]
+    mend([folder / ".venv"], command)
+    shell(f"uv sync -q --project {folder}")
+    assert run(command).returncode == 0
 
 
 CONDA = {

@@ -46,6 +46,11 @@ void blame_gutted(const Facts& facts, Cause& cause) {
 
 void blame_overwritten(const Facts& facts, Cause& cause) {
   cause.overwritten = facts::overwritten_in_conda(facts, cause.fault.provider);
+  for (const Suspect& suspect : cause.suspects) {
+    cause.overwritten = cause.overwritten
+                            ? cause.overwritten
+                            : facts::overwritten_in_conda(facts, cause.fault.run->path_of(suspect.id));
+  }
   const Installed object = facts::installed_with(facts, cause.fault.object);
   const Installed provider = facts::installed_with(facts, cause.fault.provider);
   for (const Python& python : facts.contents->pythons) {

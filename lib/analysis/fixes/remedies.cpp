@@ -132,8 +132,8 @@ Remedy meet(const Facts& facts, const facts::Unmet& unmet) {
   };
   add(unmet.requirement);
   for (const facts::Unmet& other : facts::unmet_requirements(facts, unmet.wanted_by)) {
-    if (unmet.found && other.found && !other.is_optional && change_for(facts, other) == source &&
-        !must_stay(facts, other)) {
+    if (unmet.found && other.found && other.found != unmet.found && !other.is_optional &&
+        change_for(facts, other) == source && !must_stay(facts, other)) {
       add(other.requirement);
     }
   }

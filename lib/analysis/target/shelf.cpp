@@ -126,7 +126,9 @@ const std::vector<ShelvedWheel>& Shelf::releases_of(const std::string& name) {
       const std::string_view info = fs::parent_of(record);
       const std::string_view label = fs::name_of(info).substr(0, fs::name_of(info).rfind('.'));
       const auto text = files_.read(record);
-      if (text && std::ranges::any_of(trimmed_lines(*text), [&](std::string_view line) {
+      // uv also keeps what it took from a folder, and no index need have that.
+      const bool is_downloaded = files_.exists(std::string(fs::parent_of(info)) + ".http");
+      if (is_downloaded && text && std::ranges::any_of(trimmed_lines(*text), [&](std::string_view line) {
             return line.starts_with("Tag: ") &&
                    installed::is_supported_tag(trim(line.substr(line.find(' '))), host_);
           })) {

@@ -226,17 +226,33 @@ std::unique_ptr<Recheck> ReleaseSearch::recheck(const Choice& choice) {
   return std::make_unique<Recheck>(outcome_, causes_, std::move(subject));
 }
 
+fixes::Supposed ReleaseSearch::verified(const Choice& choice, const Recheck& result) const {
+  fixes::Supposed supposed = supposed_of(choice);
+  supposed.leaves =
+      result.new_warning() != nullptr ? result.describe(*result.new_warning(), "may still fail") : "";
+  return supposed;
+}
+
+std::optional<fixes::Supposed> ReleaseSearch::joint_fix_for(const Cause& cause) {
+  if (working_.size() < 2) {
+    return std::nullopt;
+  }
+  if (!joint_) {
+    Choice all;
+    for (const auto& [choice, result] : working_) {
+      all.insert(choice.begin(), choice.end());
+    }
+    joint_.emplace(all, recheck(all));
+  }
+  const auto& [choice, result] = *joint_;
+  return result->obstacle_for(cause) == nullptr ? std::optional(verified(choice, *result)) : std::nullopt;
+}
+
 std::vector<fixes::Supposed> ReleaseSearch::find(const Cause& cause) {
   if (site_.empty() || !depends_on_releases(cause.fault) ||
       !fixes::other_environment_of(outcome_.facts, site_).empty()) {
     return {};
   }
-  const auto verified = [&](const Choice& choice, const Recheck& result) {
-    fixes::Supposed supposed = supposed_of(choice);
-    supposed.leaves =
-        result.new_warning() != nullptr ? result.describe(*result.new_warning(), "may still fail") : "";
-    return supposed;
-  };
   for (const auto& [choice, result] : working_) {
     if (result->obstacle_for(cause) == nullptr) {
       return {verified(choice, *result)};

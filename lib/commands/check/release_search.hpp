@@ -22,6 +22,9 @@ class ReleaseSearch {
 
   /// All that were tried, ending with the one that works if there is one.
   std::vector<fixes::Supposed> find(const causes::Cause& cause);
+  /// One change for all the causes that it can mend together, so that the first command mends the most.
+  /// Nothing for a cause that it does not mend.
+  std::optional<fixes::Supposed> joint_fix_for(const causes::Cause& cause);
 
  private:
   /// By distribution.
@@ -48,6 +51,7 @@ class ReleaseSearch {
   /// Why it cannot work, as far as its first bytes tell; empty if it has to be tried.
   std::string ruled_out(const Candidate& candidate, const causes::Cause& cause);
   fixes::Supposed supposed_of(const Choice& choice) const;
+  fixes::Supposed verified(const Choice& choice, const Recheck& result) const;
   std::unique_ptr<Recheck> recheck(const Choice& choice);
 
   const Outcome& outcome_;
@@ -57,6 +61,7 @@ class ReleaseSearch {
   target::Shelf shelf_;
   /// Those that have mended a cause, and may mend the next.
   std::vector<std::pair<Choice, std::unique_ptr<Recheck>>> working_;
+  std::optional<std::pair<Choice, std::unique_ptr<Recheck>>> joint_;
   std::size_t rechecks_ = 0;
   bool is_spent_ = false;
 };

@@ -114,6 +114,14 @@ void suppose_fixes(const Outcome& outcome, const causes::Causes& causes, fixes::
                         std::back_inserter(fixes.supposed[i]));
     }
   }
+  for (std::size_t i = 0; i < fixes.supposed.size(); ++i) {
+    std::vector<fixes::Supposed>& tried = fixes.supposed[i];
+    if (!tried.empty() && tried.back().failure.empty() &&
+        std::holds_alternative<fixes::ChangePackages>(tried.back().change)) {
+      tried.back() =
+          searches.at(causes[i].fault.run->plan.python).joint_fix_for(causes[i]).value_or(tried.back());
+    }
+  }
   fixes.stopped_early = fixes.stopped_early || std::ranges::any_of(searches, [](const auto& each) {
                           return each.second.is_spent();
                         });

@@ -42,10 +42,7 @@ bool is_same_failure(const LoggedError& error, const rules::Fault& fault) {
            (fault.code == Code::module_not_found || fault.code == Code::other_python);
   }
   if (error.code == Code::bad_module) {
-    const std::string_view file = fs::name_of(fault.object);
-    return (fault.code == Code::bad_module || fault.code == Code::undefined_symbol) &&
-           (error.symbol.empty() ? fault.code == Code::bad_module
-                                 : error.symbol == "PyInit_" + std::string(file.substr(0, file.find('.'))));
+    return !fault.symbols.empty() && fault.symbols[0].name == error.symbol;
   }
   if (!error.symbol.empty()) {
     return std::ranges::any_of(fault.symbols, [&](const MissingSymbol& symbol) {

@@ -25,7 +25,14 @@ LoggedError missing_name(std::string module, std::string name) {
 
 LoggedError read_import_from(const LogText& log, Span span) {
   std::string name = log.name_after(span.end, '\'');
-  // One that is only partly initialised is in a circle of imports, which no release mends.
+  if (log.skip(span.end, "' from partially initialized module")) {
+    // `from . import name` in a package's __init__.py says this when that submodule is not there.
+    const std::string module = log.name_after(span.end, '\'') + "." + name;
+    return {.code = Code::module_not_found,
+            .library = module,
+            .meaning = fmt::format("Python found no module {}, or the imports go in a circle", module),
+            .is_symptom = true};
+  }
   return log.skip(span.end, "' from '") ? missing_name(log.name_after(span.end, '\''), std::move(name))
                                         : LoggedError();
 }

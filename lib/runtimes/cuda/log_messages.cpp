@@ -62,9 +62,10 @@ LoggedError first_use(std::string name, std::string_view lacks) {
 
 /// A package that survives the failure of its extension has not registered its operators with torch.
 LoggedError read_missing_operator(const LogText& log, Span span) {
-  const std::string name = log.name_after(span.end, ' ');
-  const std::string package = name.substr(0, name.find("::"));
-  return {.code = package != name ? std::optional(Code::undefined_symbol) : std::nullopt,
+  const std::string package = log.name_after(span.end);
+  constexpr std::size_t kLongestOperator = 80;
+  const bool is_missing = log.skip(span.end, "::") && log.skip(span.end, "does not exist", kLongestOperator);
+  return {.code = is_missing ? std::optional(Code::undefined_symbol) : std::nullopt,
           .meaning = package + "'s extension did not load, most often as it was built for another torch",
           .is_symptom = true,
           .package = package};

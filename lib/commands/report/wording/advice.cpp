@@ -98,7 +98,10 @@ std::optional<Fix> patch_for(const Facts& facts, const causes::Cause& cause) {
     }
     change = {What::set_runpath, path, "$ORIGIN" + *place};
   }
-  if (fixes::harm_of(facts, change, nullptr)) {
+  // A RUNPATH opens the folder to the file just as the variable would.
+  if (fixes::harm_of(facts, change, nullptr) ||
+      (!is_stack &&
+       fixes::harm_of(facts, fixes::path_with(facts, {std::string(fs::parent_of(copy->path))}), fault.run))) {
     return std::nullopt;
   }
   return Fix{

@@ -194,7 +194,11 @@ void FixWriter::add_fixes(const causes::Cause& cause, const std::vector<Attempt>
     for (const fixes::Remedy& remedy : remedies) {
       std::ranges::move(fixes_for(facts_, remedy), std::back_inserter(found));
     }
-    std::ranges::move(evidence_from_remedies(facts_, fault, remedies), std::back_inserter(finding.evidence));
+    if (!remedies.empty() ||
+        std::ranges::count(attempts, Attempt::Verdict::verified, &Attempt::verdict) == 0) {
+      std::ranges::move(evidence_from_remedies(facts_, cause, remedies),
+                        std::back_inserter(finding.evidence));
+    }
   }
   bool other_order_loads = false;
   for (const Attempt& attempt : attempts) {

@@ -71,7 +71,7 @@ std::optional<Fix> patch_for(const Facts& facts, const causes::Cause& cause);
 std::vector<Fix> fixes_for(const Facts& facts, const fixes::Remedy& remedy);
 /// What the packages' metadata and the ranking of suspects show.
 std::vector<std::string> evidence_from_packages(const causes::Cause& cause);
-std::vector<std::string> evidence_from_remedies(const Facts& facts, const Fault& fault,
+std::vector<std::string> evidence_from_remedies(const Facts& facts, const causes::Cause& cause,
                                                 const std::vector<fixes::Remedy>& remedies);
 std::string describe_suspect(const causes::Suspect& suspect);
 Wording word_package_fault;

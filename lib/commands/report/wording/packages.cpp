@@ -40,8 +40,11 @@ void word_path_conflict(const facts::PathConflict& conflict, Finding& finding) {
 }
 
 /// For the releases that a guess would have to be chosen from.
-std::string download_line(const Facts& facts, const Fault& fault) {
-  const facts::Installed provider = facts::installed_with(facts, fault.provider);
+std::string download_line(const Facts& facts, const causes::Cause& cause) {
+  const Fault& fault = cause.fault;
+  const facts::Installed provider = facts::installed_with(
+      facts, fault.provider.empty() && !cause.suspects.empty() ? fault.run->path_of(cause.suspects[0].id)
+                                                               : fault.provider);
   const facts::Installed package = provider ? provider : facts::installed_with(facts, fault.object);
   const Python* python = fault.run != nullptr ? fault.run->plan.python : nullptr;
   if (package.distribution == nullptr || python == nullptr ||
@@ -172,8 +175,9 @@ std::vector<std::string> evidence_from_packages(const causes::Cause& cause) {
   return evidence;
 }
 
-std::vector<std::string> evidence_from_remedies(const Facts& facts, const Fault& fault,
+std::vector<std::string> evidence_from_remedies(const Facts& facts, const causes::Cause& cause,
                                                 const std::vector<fixes::Remedy>& remedies) {
+  const Fault& fault = cause.fault;
   const auto offers = [&](RemedyKind kind) {
     return std::ranges::count(remedies, kind, &fixes::Remedy::kind) != 0;
   };
@@ -185,10 +189,11 @@ std::vector<std::string> evidence_from_remedies(const Facts& facts, const Fault&
                         kReasons.at(static_cast<std::size_t>(conflict->reason)))};
   }
   const bool is_guess =
+      (remedies.empty() && !fault.symbols.empty() && fault.severity() == Severity::error) ||
       std::ranges::any_of(std::array{RemedyKind::match_framework, RemedyKind::upgrade_provider,
                                      RemedyKind::upgrade_user, RemedyKind::choose_numpy},
                           offers);
-  const std::string line = is_guess ? download_line(facts, fault) : "";
+  const std::string line = is_guess ? download_line(facts, cause) : "";
   return line.empty() ? std::vector<std::string>() : std::vector{line};
 }
 
