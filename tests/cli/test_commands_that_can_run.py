@@ -35,7 +35,8 @@ def test_a_frameworks_own_build_stays_and_brings_its_index(venv):
     venv.record("torchaudio", "2.1.2", "torchaudio", ["torch==2.1.2"])
     [error] = report(venv.prefix).of("error")
     assert commands(error)[0] == (
-        f"uv pip install --torch-backend cu118 'torchaudio==2.5.1' 'torch==2.5.1+cu118' --python {venv.python}"
+        "uv pip install --torch-backend cu118 'torchaudio==2.5.1' 'torch==2.5.1+cu118'"
+        f" --python {venv.python}"
     )
 
 

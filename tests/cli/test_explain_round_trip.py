@@ -81,7 +81,8 @@ def test_a_missing_operator_leads_to_the_extension_of_its_package(venv):
     library(venv.site / "vision/_C.so", calls=["gone"])
     write(
         venv.site / "vision/__init__.py",
-        "import ctypes, os\ntry:\n    ctypes.CDLL(os.path.dirname(__file__) + '/_C.so')\nexcept OSError:\n    pass",
+        "import ctypes, os\n"
+        "try:\n    ctypes.CDLL(os.path.dirname(__file__) + '/_C.so')\nexcept OSError:\n    pass",
     )
     venv.record("vision", "1", "vision")
     venv.package("bystander", calls=["other"])

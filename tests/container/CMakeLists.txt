@@ -1,1 +1,5 @@
 elfcheck_add_test(container_test entry_point_test.cpp)
+
+add_executable(follow_scripts follow_scripts.cpp)
+target_link_libraries(follow_scripts PRIVATE elfcheck_core)
+set_target_properties(follow_scripts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

@@ -74,9 +74,9 @@ TEST(MergedTree, LinkReplacesAFolderAndItsWhiteoutsDoNotFollowIt) {
               ElementsAre("lib->", "usr/", "usr/lib/", "usr/lib/x"));
 }
 
-TEST(MergedTree, FileGoesThroughALowerLinkAsOnMergedUsr) {
+TEST(MergedTree, AnImpliedFolderHidesALowerLinkAsUnderOverlay) {
   EXPECT_THAT(paths_after({{{"usr/lib/x"}, symlink("lib", "usr/lib")}, {{"lib/y"}, {"lib/.wh.x"}}}),
-              ElementsAre("lib->", "usr/", "usr/lib/", "usr/lib/y"));
+              ElementsAre("lib/", "lib/y", "usr/", "usr/lib/", "usr/lib/x"));
 }
 
 TEST(MergedTree, LinksThatClimbStayInside) {

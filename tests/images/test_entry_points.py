@@ -178,3 +178,91 @@ def test_gosu_changes_who_reads(image, app, tmp_path):
 
     [error] = elfcheck(image.layout).findings("error")
     assert error["loader_message"] == image.start(with_proc=True).stderr.strip()
+
+
+def check_script(image, app, shell, lines):
+    image.add(app, "/opt/app")
+    add_text(image, "entry.sh", f'#!/bin/{shell}\n{lines}\nexec "$@"\n')
+    image.configure(["/entry.sh", APP])
+    verdict = elfcheck(image.layout)
+    problems = [(level, code) for level in ("error", "warning") for code in verdict.codes(level)]
+    return (
+        image.start().returncode == 0,
+        problems,
+        [gap["reason"] for gap in json.loads(verdict.output)["gaps"]],
+    )
+
+
+# The shell, the lines, whether it starts, the findings, and a gap that it must have.
+SCRIPTS = {
+    "ldconfig with a folder": ("sh", "/sbin/ldconfig /opt/app/lib", True, [], None),
+    "ldconfig in another script": ("sh", "sh -c '/sbin/ldconfig /opt/app/lib'", True, [], None),
+    "it writes ld.so.conf.d": (
+        "sh",
+        "echo /opt/app/lib >/etc/ld.so.conf.d/app.conf\n/sbin/ldconfig",
+        True,
+        [("warning", "library-not-found")],
+        "changed-files",
+    ),
+    "it links a library": (
+        "sh",
+        f"ln -s /opt/app/lib/libown.so.1 {LIBRARIES}/",
+        True,
+        [("warning", "library-not-found")],
+        "changed-files",
+    ),
+    "a guard on a variable": ("sh", f': "${{MODEL:?}}"\n{SETS_PATH}', False, [], "run-time-variable"),
+    "a guard on a volume": (
+        "sh",
+        f"[ -d /models ] || exit 1\n{SETS_PATH}",
+        False,
+        [("warning", "entry-point")],
+        None,
+    ),
+    "set -u": (
+        "bash",
+        "set -u\nexport LD_LIBRARY_PATH=/opt/app/lib:$LD_LIBRARY_PATH",
+        False,
+        [("warning", "entry-point")],
+        None,
+    ),
+    "source under dash": (
+        "sh",
+        f"set -e\nsource /etc/profile\n{SETS_PATH}",
+        False,
+        [("error", "entry-point")],
+        None,
+    ),
+    "pipefail under dash": ("sh", f"set -o pipefail\n{SETS_PATH}", False, [("error", "entry-point")], None),
+    "an array under dash": ("sh", f"a=(1 2)\n{SETS_PATH}", False, [("error", "entry-point")], None),
+    "a path with a carriage return": (
+        "sh",
+        "export LD_LIBRARY_PATH=/opt/app/lib\r",
+        False,
+        [("error", "library-not-found")],
+        None,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_what_a_script_does_before_its_program(image, app, name):
+    shell, lines, starts, problems, gap = SCRIPTS[name]
+    really_starts, found, gaps = check_script(image, app, shell, lines)
+    assert (really_starts, found) == (starts, problems)
+    assert gap is None or gap in gaps
+
+
+def test_a_command_that_installs_first_gets_no_error(image):
+    add_text(image, "main.py", "import absent\n")
+    add_text(image, "usr/bin/pip", "#!/usr/bin/python3\n")
+    image.configure(["sh", "-c", "pip install absent && python3 /main.py"])
+    verdict = elfcheck(image.layout)
+    assert (verdict.codes("error"), verdict.codes("warning")) == ([], ["module-not-found"])
+    assert "runs pip" in verdict.findings("warning")[0]["evidence"][-1]
+
+
+@pytest.mark.parametrize(("user", "starts"), [("ghost", False), ("nobody:ghosts", False), ("4321", True)])
+def test_a_user_that_the_image_does_not_have(image, user, starts):
+    subprocess.run(["umoci", "config", "--image", image.reference, f"--config.user={user}"], check=True)
+    assert elfcheck(image.layout).codes("error") == ([] if starts else ["entry-point"])

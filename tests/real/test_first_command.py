@@ -100,7 +100,7 @@ OLD_RELEASES = {
         "opencv-python-headless==4.9.0.80": "cv2",
         "pyarrow==14.0.1": "pyarrow",
         "librosa==0.9.2": "librosa",
-        "flask-caching==1.10.1": "flask_caching",
+        "connexion==2.9.0": "connexion",
     }.items()
 }
 TORCH = {

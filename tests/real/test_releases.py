@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import time
 
 import pytest
 from cli import report, verified
@@ -44,16 +43,13 @@ def test_releases(folder, name):  # noqa: F811
     command = [prefix / "bin/python", "-c", code]
     assert run(command).returncode != 0
 
-    started = time.perf_counter()
     error = report(prefix, "--find-links", shelf).of("error")[0]
-    checking = time.perf_counter() - started
-    [fix] = verified(error)
+    fix = verified(error)[0]
     rejected = [each["description"].rstrip(".").split()[1:] for each in error["rejected_fixes"]]
-    started = time.perf_counter()
     for _, release in [words for words in rejected if words[0] == package and len(words) == 2]:
         install = f"uv pip install -q --no-cache --no-deps --no-index -f {shelf} {package}=={release}"
         shell(install, VIRTUAL_ENV=str(prefix))
         assert run(command).returncode != 0, release
     done = run_after(fix, command, OUTSIDE)
     assert done.returncode == 0, (fix["command"], done.stderr)
-    print(f"{fix['command']} after {rejected}: {checking:.2f} s beside {time.perf_counter() - started:.2f} s")
+    print(f"{fix['command']} after {rejected}")

@@ -49,7 +49,7 @@ class PythonTargets : public Targets {
     const fs::View host(fs::host_filesystem());
     shell::Shell shell(host, {{{"HOME", "/home/u"}, {"OLD", "/old"}, {"EMPTY", ""}}});
     shell.activate_conda(disk / "conda");
-    return shell.context();
+    return shell.finish().context;
   }
 };
 
@@ -123,24 +123,23 @@ TEST_F(PythonTargets, PlainAssignmentsOfAnActivationScriptAreTheShells) {
 }
 
 TEST_F(PythonTargets, WhatOnlyRunningTheScriptWouldTellIsLeftOutAndNamed) {
-  std::string doubling = "export OLD=a\n";
+  std::string doubling = "export OLDPATH=a\n";
   for (int i = 0; i < 1000; ++i) {
-    doubling += "OLD=$OLD$OLD\n";
+    doubling += "OLDPATH=$OLDPATH$OLDPATH\n";
   }
   for (const auto& [script, value] : std::map<std::string, std::string>{
-           {"D=$(dirname $(python -c \"print(1)\"))\nexport OLD=$D/lib:$OLD", "/old"},
-           {"if probe; then unset OLD; fi", "/old"},
-           {"probe && export OLD=/new", "/old"},
-           {"probe && unset OLD", "/old"},
-           {"probe || export OLD=/new", "/old"},
-           {"! probe && export OLD=/new", "/old"},
-           {"probe || return\nexport OLD=/new", "/old"},
-           {"if ! probe; then return; fi\nexport OLD=/new", "/old"},
-           {"export OLD=${", ""},
+           {"D=$(dirname $(python -c \"print(1)\"))\nexport OLDPATH=$D/lib:$OLDPATH", "/old"},
+           {"if probe; then unset OLDPATH; fi", "/old"},
+           {"probe && export OLDPATH=/new", "/new:/old"},
+           {"probe && unset OLDPATH", "/old"},
+           {"probe || export OLDPATH=/new", "/old:/new"},
+           {"probe || return\nexport OLDPATH=/new", "/new:/old"},
            {doubling, ""}}) {
-    const shell::Context activation = activate(script);
-    EXPECT_EQ(value_of(activation.variables, "OLD"), value) << script;
-    EXPECT_THAT(activation.uncertain, ElementsAre("OLD")) << script;
+    // A program that is not there would fail for certain.
+    const shell::Context activation =
+        activate("probe() { /bin/ls; }\npython() { /bin/ls; }\nexport OLDPATH=/old\n" + script);
+    EXPECT_EQ(value_of(activation.variables, "OLDPATH"), value) << script;
+    EXPECT_THAT(activation.uncertain, ElementsAre("OLDPATH")) << script;
   }
 }
 

@@ -72,7 +72,7 @@ bool constrain_upgrade(const Facts& facts, const Installed& package, ChangePacka
   const std::vector<Reliance> reliances = reliances_on(facts, package);
   std::vector<std::string> ceilings;
   for (const Reliance& reliance : reliances) {
-    if (reliance.range.find_first_of("<~*") != std::string::npos) {
+    if (reliance.is_ceiling()) {
       add_once(ceilings, reliance.range);
     }
   }

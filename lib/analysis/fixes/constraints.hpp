@@ -10,6 +10,8 @@ namespace elfcheck::fixes {
 struct Reliance {
   facts::Installed user;
   std::string range;
+
+  bool is_ceiling() const { return range.find_first_of("<~*") != std::string::npos; }
 };
 
 std::vector<Reliance> reliances_on(const Facts& facts, const facts::Installed& package);

@@ -165,11 +165,27 @@ std::vector<Remedy> by_metadata(const Facts& facts, const causes::Cause& cause) 
   return remedies;
 }
 
+/// A package that others hold below a ceiling is most often there already, so the one that holds it has to
+/// move.
+Installed holder_of(const Facts& facts, Installed package) {
+  constexpr int kMaxLevels = 4;
+  for (int level = 0; level < kMaxLevels; ++level) {
+    const std::vector<Reliance> reliances = reliances_on(facts, package);
+    const auto ceiling = std::ranges::find_if(reliances, &Reliance::is_ceiling);
+    if (ceiling == reliances.end()) {
+      break;
+    }
+    package = ceiling->user;
+  }
+  return package;
+}
+
 /// Nothing if another package pins it.
-std::optional<Remedy> upgrade(const Facts& facts, Kind kind, const Installed& package) {
-  if (!package) {
+std::optional<Remedy> upgrade(const Facts& facts, Kind kind, const Installed& faulty) {
+  if (!faulty) {
     return std::nullopt;
   }
+  const Installed package = kind == Kind::upgrade_user ? holder_of(facts, faulty) : faulty;
   Remedy remedy{kind, beside(facts, package, How::upgrade)};
   return constrain_upgrade(facts, package, remedy.change) ? std::optional(remedy) : std::nullopt;
 }

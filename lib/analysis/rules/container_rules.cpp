@@ -85,6 +85,19 @@ void add_container_faults(const Facts& facts, Faults& faults) {
   if (driver) {
     check_requirements(facts, driver, faults);
   }
+  if (const std::string& user = facts.subject.unknown_user; !user.empty()) {
+    faults.push_back({.code = Code::entry_point,
+                      .scenario = kContainerStart,
+                      .object = "/etc/passwd",
+                      .details = UnknownUser{user}});
+  }
+  if (const std::optional<shell::Stop>& stop = facts.subject.stop) {
+    faults.push_back({.code = Code::entry_point,
+                      .evidence = {.reach = stop->is_certain ? Reach::certain : Reach::conditional},
+                      .scenario = kContainerStart,
+                      .object = stop->file,
+                      .details = *stop});
+  }
   if (!facts.subject.entry_command.empty()) {
     check_entry_point(facts, faults);
   }

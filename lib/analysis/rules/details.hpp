@@ -171,13 +171,17 @@ struct CutShort {
   bool is_asked_for = false;
 };
 
+struct UnknownUser {
+  std::string name;
+};
+
 using Details =
     std::variant<std::monostate, LoadProblem, ModuleNotFound, DriverTooOld, ReleaseMismatch, TwoReleases,
                  WrongCudaMajor, UnreadableLibrary, BrokenLinks, IncompatibleCopies, OtherPython,
                  facts::PathConflict, FilesMissing, EmptyDriverFiles, facts::Unusable, facts::DeadScripts,
                  installed::Defect, elf::DlopenNote, loader::ConfiguredDirectory, container::StartFailure,
-                 cuda::UnmetRequirement, cuda::CompatDriver, GpuTrouble, CpuFallback, CutShort, Unlinked,
-                 CapturedSymbols, facts::Unmet, UnmetRequirements, OtherNode, GconvMissing, ForeignPlugIn,
-                 GpuDropped, FirstUseUnmet>;
+                 shell::Stop, UnknownUser, cuda::UnmetRequirement, cuda::CompatDriver, GpuTrouble,
+                 CpuFallback, CutShort, Unlinked, CapturedSymbols, facts::Unmet, UnmetRequirements, OtherNode,
+                 GconvMissing, ForeignPlugIn, GpuDropped, FirstUseUnmet>;
 
 }  // namespace elfcheck::rules

@@ -64,7 +64,9 @@ Fault in_run(const Run& run, Fault fault, bool on_use) {
   return fault;
 }
 
-Judged judge(std::shared_ptr<const Run> shared) {
+namespace {
+
+Judged judge_as_it_is(std::shared_ptr<const Run> shared) {
   const Run& run = *shared;
   Judged judged{std::move(shared)};
   if (run.plan.is_unaided && (!run.process || run.process->is_static())) {
@@ -101,6 +103,21 @@ Judged judge(std::shared_ptr<const Run> shared) {
   add_cut_short_faults(*run.facts, run, judged.faults);
   if (run.plan.kind == Plan::Kind::import_pair) {
     keep_what_order_causes(judged.faults);
+  }
+  return judged;
+}
+
+}  // namespace
+
+Judged judge(std::shared_ptr<const Run> shared) {
+  Judged judged = judge_as_it_is(std::move(shared));
+  const std::vector<gaps::Gap>& at_start = judged.run->facts->subject.gaps;
+  const auto change = std::ranges::find(
+      at_start, gaps::Unseen::files, [](const gaps::Gap& gap) { return gaps::unseen_through(gap.reason); });
+  for (Fault& fault : judged.faults) {
+    if (change != at_start.end() && fault.severity() == Severity::error) {
+      fault.evidence.gap = *change;
+    }
   }
   return judged;
 }

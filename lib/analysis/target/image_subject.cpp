@@ -18,6 +18,32 @@
 
 namespace elfcheck::target {
 
+namespace {
+
+std::vector<std::string> command_of(const image::ImageSettings& settings) {
+  // ENTRYPOINT [""] is how a Dockerfile clears an inherited one.
+  std::vector<std::string> command = settings.entry_point == std::vector<std::string>{""}
+                                         ? std::vector<std::string>()
+                                         : settings.entry_point;
+  command.insert(command.end(), settings.command.begin(), settings.command.end());
+  return command;
+}
+
+/// Only following the scripts tells which files they read, and any file may be one.
+std::vector<std::string> files_that_scripts_lack(const image::Image& image) {
+  if (!image.manifest) {
+    return {};
+  }
+  const image::ImageSettings& settings = image.manifest->settings;
+  Variables variables = settings.variables;
+  variables.try_emplace("PATH", container::kDefaultPath);
+  return container::follow_command(fs::View(image.files, fs::normalise("/" + settings.working_directory)),
+                                   {command_of(settings), variables, settings.user, cuda::mounted_programs()})
+      .unread;
+}
+
+}  // namespace
+
 OpenedSystem open_image(const ArchiveInput& input, const Options& options, const Control& control) {
   if (const auto start =
           input.source.file ? fs::read_range(*input.source.file, 0, 64) : std::errc::invalid_argument;
@@ -30,8 +56,10 @@ OpenedSystem open_image(const ArchiveInput& input, const Options& options, const
     return system;
   }
   const image::Selection selection{options.tag.empty() ? input.tag : options.tag, options.platform};
-  image::Image image = archive::naming(
-      input.name, [&] { return image::read_image(input.source, selection, read_options(options), control); });
+  image::Image image = archive::naming(input.name, [&] {
+    return image::read_image(input.source, selection, read_options(options), control,
+                             files_that_scripts_lack);
+  });
   OpenedSystem system{
       .name = input.name,
       .subject = {
@@ -48,13 +76,10 @@ OpenedSystem open_image(const ArchiveInput& input, const Options& options, const
       fs::View(image.files), {.variables = system.inherited, .user = settings.user});
   system.inherited = at_rest.context.variables;
   system.subject.user = at_rest.user;
-  std::ranges::copy(at_rest.assumptions, std::back_inserter(system.subject.assumptions));
-  system.command = std::move(settings.entry_point);
-  // ENTRYPOINT [""] is how a Dockerfile clears an inherited one.
-  if (system.command == std::vector<std::string>{""}) {
-    system.command.clear();
+  if (!container::find_user(fs::View(image.files), settings.user)) {
+    system.subject.unknown_user = settings.user;
   }
-  system.command.insert(system.command.end(), settings.command.begin(), settings.command.end());
+  system.command = command_of(settings);
 
   system.subject.place = Subject::Place::image;
   system.subject.working_directory = fs::normalise("/" + settings.working_directory);
@@ -79,7 +104,7 @@ void read_apptainer_settings(OpenedSystem& system) {
   shell::Shell shell(view, {{{"PATH", container::kDefaultPath}}});
   std::ranges::for_each(view.glob("/.singularity.d/env", "*.sh"),
                         [&](const std::string& path) { shell.source(path); });
-  system.inherited = shell.context().variables;
+  system.inherited = shell.finish().context.variables;
   // Its --nv mounts the driver whatever these say, and leaves the cache alone.
   std::erase_if(system.inherited,
                 [](const auto& variable) { return cuda::instructs_runtime(variable.first); });
@@ -111,9 +136,11 @@ void apply_start(Subject& subject, const Options& options) {
                                 : std::string("its ") + (subject.variables.contains(cuda::kDevicesVariable)
                                                              ? cuda::kDevicesVariable
                                                              : cuda::kLegacyVariable)));
-  } else if (subject.runs_ldconfig) {
+  }
+  if (subject.runs_ldconfig && (!runs_with_gpu(subject, options) || !subject.ldconfig_folders.empty())) {
     subject.files = loader::after_ldconfig(
-        loader::System(std::make_shared<fs::View>(subject.files), std::make_shared<elf::Store>()));
+        loader::System(std::make_shared<fs::View>(subject.files), std::make_shared<elf::Store>()),
+        subject.ldconfig_folders);
   }
   if (const auto user =
           subject.user.empty() ? std::nullopt : container::find_user(fs::View(subject.files), subject.user)) {
@@ -152,7 +179,9 @@ std::vector<container::StartedProgram> add_entry_point(OpenedSystem& system, con
     }
   }
   subject.script_sets_paths = !has_final_paths(system.inherited);
+  subject.stop = start.stop;
   subject.runs_ldconfig = subject.runs_ldconfig || start.runs_ldconfig;
+  subject.ldconfig_folders = start.ldconfig_folders;
   subject.user = start.user;
   subject.working_directory = start.context.directory;
   // The GPU runtime has read its variables before any script runs.

@@ -10,6 +10,7 @@
 #include "archive/decompress.hpp"
 #include "archive/failure_context.hpp"
 #include "archive/squashfs.hpp"
+#include "elf/gpu_code.hpp"
 #include "fs/host.hpp"
 #include "fs/path.hpp"
 #include "snapshot/format.hpp"
@@ -200,9 +201,13 @@ bool is_part_of_target(const fs::View& host, const fs::Node& file, const Options
 }
 
 archive::ReadOptions read_options(const Options& options) {
-  return {.scratch_directory = options.scratch_directory,
-          .whole_elf_files = options.parser == Parser::lief,
-          .wanted = wanted_by(recipes::load_recipes(options.recipe_files))};
+  archive::ReadOptions read{.scratch_directory = options.scratch_directory,
+                            .whole_elf_files = options.parser == Parser::lief,
+                            .wanted = wanted_by(recipes::load_recipes(options.recipe_files))};
+  if (!options.gpus.empty()) {
+    read.wanted.needed_summaries = {elf::gpu_code_summariser().kind};
+  }
+  return read;
 }
 
 }  // namespace elfcheck::target

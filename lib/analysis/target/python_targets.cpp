@@ -122,7 +122,8 @@ void apply_conda_activation(Subject& subject, const Variables& inherited, const 
     start.variables.try_emplace("PATH", container::kDefaultPath);
     shell::Shell shell(view, start);
     shell.activate_conda(prefix);
-    shell::Context activation = shell.context();
+    const shell::Outcome outcome = shell.finish();
+    shell::Context activation = outcome.context;
     Variables after = used_variables(activation.variables, subject.place, options);
     std::erase_if(activation.uncertain, [](const std::string& name) { return !is_used_variable(name); });
     std::vector<std::string> changed = differences(before, after);
@@ -147,7 +148,7 @@ void apply_conda_activation(Subject& subject, const Variables& inherited, const 
         add_once(subject.gaps,
                  gaps::Gap{.reason = gaps::Reason::computed_variable, .file = prefix, .detail = name});
       }
-      for (gaps::Gap gap : shell.gaps()) {
+      for (gaps::Gap gap : outcome.gaps) {
         // The environment is checked all the same.
         gap.cuts_short = false;
         add_once(subject.gaps, std::move(gap));

@@ -28,6 +28,7 @@ struct TextSetting {
 constexpr auto kSubjectTexts =
     std::to_array<TextSetting<Subject>>({{"failing-command", "_", &Subject::entry_command},
                                          {"user", "_user", &Subject::user},
+                                         {"unknown-user", "", &Subject::unknown_user},
                                          {"root-folder", "_root", &Subject::root_folder}});
 constexpr auto kTargetTexts = std::to_array<TextSetting<Target>>(
     {{"script", "_script", &Target::script}, {"main-module", "_module", &Target::main_module}});
@@ -43,6 +44,8 @@ constexpr std::array<std::pair<std::string_view, bool Subject::*>, 3> kFlags = {
 // In the order of the enumerations.
 constexpr std::array<std::string_view, 3> kPlaces = {"host", "root", "image"};
 constexpr std::array<std::string_view, 3> kQuestions = {"plain", "imports", "dlopen"};
+constexpr std::array<std::string_view, 6> kStops = {"refusal",         "unset-variable", "missing-file",
+                                                    "missing-command", "unsupported",    "failure"};
 constexpr std::array<std::string_view, 6> kKinds = {"elf-file",      "folder",     "python-environment",
                                                     "site-packages", "whole-tree", "node-modules"};
 
@@ -160,7 +163,11 @@ gaps::Gap gap_in(const Fields& fields) {
   if (!reason) {
     throw Failure("an unknown kind of gap: " + fields[1]);
   }
-  return {.reason = *reason, .file = fields[2], .detail = fields[3], .cuts_short = fields[4] == "cut-short"};
+  return {.reason = *reason,
+          .file = fields[2],
+          .line = static_cast<std::uint32_t>(snapshots::parse_number(fields[5])),
+          .detail = fields[3],
+          .cuts_short = fields[4] == "cut-short"};
 }
 
 void read_setting(const Fields& fields, Subject& subject, Fields& unheld, LayerChanges& layers) {
@@ -189,8 +196,13 @@ void read_setting(const Fields& fields, Subject& subject, Fields& unheld, LayerC
     unheld.assign(fields.begin() + 1, fields.end());
   } else if (is("assumption", 1)) {
     subject.assumptions.push_back(fields[1]);
-  } else if (is("gap", 4)) {
+  } else if (is("gap", 5)) {
     subject.gaps.push_back(gap_in(fields));
+  } else if (is("stop", 5)) {
+    subject.stop = {parse_name<shell::Stop::Kind>(kStops, fields[1]), fields[2], fields[3],
+                    static_cast<std::uint32_t>(snapshots::parse_number(fields[4])), fields[5] == "certain"};
+  } else if (is("ldconfig-folder", 1)) {
+    subject.ldconfig_folders.push_back(absolute(fields[1]));
   } else if (is("layer", 5)) {
     // Formats 1 and 2 hold the whole build step.
     layers[fields[1]] = {static_cast<int>(snapshots::parse_number(fields[2])), fields[3],
@@ -274,7 +286,14 @@ void add_subject(Settings& settings, const Subject& subject) {
   }
   for (const gaps::Gap& gap : subject.gaps) {
     settings.push_back({"gap", std::string(gaps::name_of(gap.reason)), gap.file, gap.detail,
-                        gap.cuts_short ? "cut-short" : "goes-on"});
+                        gap.cuts_short ? "cut-short" : "goes-on", std::to_string(gap.line)});
+  }
+  if (const std::optional<shell::Stop>& stop = subject.stop) {
+    settings.push_back({"stop", std::string(kStops[static_cast<std::size_t>(stop->kind)]), stop->name,
+                        stop->file, std::to_string(stop->line), stop->is_certain ? "certain" : "possible"});
+  }
+  for (const std::string& folder : subject.ldconfig_folders) {
+    settings.push_back({"ldconfig-folder", folder});
   }
 }
 

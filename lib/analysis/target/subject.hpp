@@ -9,6 +9,7 @@
 
 #include "elfcheck/filesystem.hpp"
 #include "python/coverage.hpp"
+#include "shell/state.hpp"
 #include "support/gap.hpp"
 #include "support/variables.hpp"
 #include "target/other_variables.hpp"
@@ -77,11 +78,17 @@ struct Subject {
   std::string entry_command;
   /// Something that runs earlier may bring it.
   bool entry_may_start = false;
+  /// Where an entry script ends before it has started its program.
+  std::optional<shell::Stop> stop;
+  /// The image's `User`, if the image has no such account or group.
+  std::string unknown_user;
   /// Whom an image's command runs as; empty for root. `files` is then that user's view of `roots_files`.
   std::string user;
   std::shared_ptr<const FileSystem> roots_files;
   /// An entry script or a package's installation does so.
   bool runs_ldconfig = false;
+  /// Those that it is given beside the configured ones.
+  std::vector<std::string> ldconfig_folders;
   /// An entry script sets LD_LIBRARY_PATH or LD_PRELOAD, so the image's Env cannot.
   bool script_sets_paths = false;
   std::string working_directory = "/";

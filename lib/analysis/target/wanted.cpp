@@ -12,6 +12,7 @@
 #include "machine_code/dlopen_calls.hpp"
 #include "python/embedded_imports.hpp"
 #include "python/numpy_use.hpp"
+#include "shell/dialect.hpp"
 
 namespace elfcheck::target {
 namespace {
@@ -30,6 +31,8 @@ archive::Wanted wanted_by(const recipes::Recipes& recipes) {
       .whole = {{"*.py", kMaxSourceSize},
                 {"*.pyx", kMaxSourceSize},
                 {"*.conf", kMaxSourceSize},
+                {"*/bin/sh", shell::kMaxShellSize},
+                {"*/bin/dash", shell::kMaxShellSize},
                 {"*/rpmdb.sqlite", installed::kMaxRpmDatabaseSize},
                 {"*.so*", kMaxFakeLibrarySize},
                 {fmt::format("*/{}.so*", library_stem(recipes.driver.library)), cuda::kMaxStubSize}},
@@ -63,6 +66,8 @@ archive::Wanted wanted_by(const recipes::Recipes& recipes) {
                            "*/etc/passwd",
                            "*/etc/group",
                            "*.sh",
+                           "*.bash",
+                           "/etc/default/*",
                            "*/bin/activate",
                            "*profile",
                            "*bashrc",

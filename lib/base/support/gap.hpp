@@ -34,7 +34,11 @@
   X(script_limit, "script-limit", variables) \
   X(unreadable_script, "unreadable-script", variables) \
   X(computed_variable, "computed-variable", variables) \
-  X(unfollowed_command, "unfollowed-command", load) \
+  X(unfollowed_command, "unfollowed-command", variables) \
+  X(changed_files, "changed-files", files) \
+  X(uncertain_command, "uncertain-command", load) \
+  X(script_may_stop, "script-may-stop", other) \
+  X(run_time_variable, "run-time-variable", other) \
   X(computed_command, "computed-command", load) \
   X(unchecked_program, "unchecked-program", load) \
   X(missing_script, "missing-script", load) \
@@ -63,6 +67,8 @@ enum class Unseen {
   python_code,
   /// Shell code that may change the search path.
   variables,
+  /// A command that may install or replace files before the program starts.
+  files,
   /// A load that may fail, and that nothing else is taken to depend on.
   load,
   other,

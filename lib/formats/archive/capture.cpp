@@ -21,8 +21,9 @@ using Extent = Captured::Extent;
 
 // A link may give any small file a name that matters, such as /etc/ld.so.conf.d/x.conf.
 constexpr std::uint64_t kMaxSmallFileSize = 1024;
-// Covers entry-point scripts, which are read to learn what they start.
-constexpr std::uint64_t kScriptStartSize = std::uint64_t{64} << 10;
+// Covers entry scripts and the files that they source, which are read to learn what they start.
+constexpr std::uint64_t kScriptStartSize = std::uint64_t{256} << 10;
+constexpr std::uint64_t kMaxSettingsSize = std::uint64_t{64} << 10;
 
 // The search of a library's code may take as long as unpacking 200 MB. The stream does not wait for that
 // where the file is small enough to keep meanwhile, and large enough to be worth a thread.
@@ -64,6 +65,22 @@ class MissedFile final : public File {
   std::uint64_t size_;
 };
 
+/// Whether a line of it begins as one of a shell's settings would. A stream cannot be read again for those
+/// that this misses.
+bool looks_like_settings(std::string_view path, std::string_view start) {
+  const std::string_view name = fs::name_of(path);
+  if (any_glob_matches({"*.js", "*.mjs", "*.ts", "*.h", "*.hpp", "*.pyi", "*.pyc", "*.desktop", "*.service"},
+                       name) ||
+      contains(start, {"\0", 1})) {
+    return false;
+  }
+  return contains(name, "env") || std::ranges::any_of(split(start, "\n"), [](std::string_view line) {
+           const std::size_t length = line.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+           return line.starts_with("export ") ||
+                  (length != 0 && length != std::string_view::npos && line[length] == '=');
+         });
+}
+
 /// Takes the file and the sieves by value, so that they are freed when it ends.
 fs::Summaries summarise(std::shared_ptr<const File> file, Sieves sieves,
                         const std::vector<fs::Summariser>* summarisers) {
@@ -104,17 +121,19 @@ void Capturer::wait_for_room(std::uint64_t size) {
 Captured Capturer::capture(const std::string& path, std::uint64_t size, Stream& contents) {
   const ReadOptions& options = reading_.options();
   Cursor cursor(contents);
-  const std::string_view start = cursor.peek(SELFMAG);
+  const std::string_view start = cursor.peek(kMaxSmallFileSize);
   const bool is_elf = start.starts_with(ELFMAG);
   const std::uint64_t start_size = start.starts_with("#!") ? kScriptStartSize : elf::Object::kStartSize;
   if (size <= std::max(start_size, kMaxSmallFileSize) || options.wanted.is_whole(path, size) ||
-      (is_elf && options.whole_elf_files) || options.whole_paths.contains(path)) {
+      (is_elf && options.whole_elf_files) || options.whole_paths.contains(path) ||
+      (!is_elf && size <= kMaxSettingsSize &&
+       looks_like_settings(path, start.substr(0, kMaxSmallFileSize)))) {
     return {reading_.spool().keep(cursor, size), Extent::whole};
   }
   if (is_elf) {
     return capture_elf(path, size, cursor);
   }
-  return {partial_file(size, {{0, start_size}}, reading_.spool().keep(cursor, start_size)), Extent::enough};
+  return {partial_file(size, {{0, start_size}}, reading_.spool().keep(cursor, start_size)), Extent::start};
 }
 
 Captured Capturer::capture_elf(const std::string& path, std::uint64_t size, Cursor& source) {
@@ -171,12 +190,16 @@ Captured Capturer::capture_elf(const std::string& path, std::uint64_t size, Curs
   } else {
     summaries.get();
   }
+  const bool lacks_summary =
+      used < size &&
+      std::ranges::any_of(
+          wanted.needed_summaries, [&](const std::string& kind) { return !summaries.get().contains(kind); });
   return {fs::with_summaries(partial_file(size, tables.ranges,
                                           reading_.spool().keep(pack(*candidate, tables.ranges).value())),
                              std::move(summaries)),
-          tables.is_loader       ? Extent::whole
-          : tables.lacks_version ? Extent::too_little
-                                 : Extent::enough};
+          tables.is_loader                        ? Extent::whole
+          : tables.lacks_version || lacks_summary ? Extent::too_little
+                                                  : Extent::enough};
 }
 
 }  // namespace elfcheck::archive

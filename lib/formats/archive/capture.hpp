@@ -16,8 +16,10 @@ namespace elfcheck::archive {
 struct Captured {
   enum class Extent {
     whole,
-    /// What the analysis reads of a file under this name.
+    /// What the analysis reads of an ELF file under this name.
     enough,
+    /// The first bytes of any other file.
+    start,
     /// Bytes that turned out to be needed had already gone by.
     too_little,
   };

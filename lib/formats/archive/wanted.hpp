@@ -29,6 +29,8 @@ struct Wanted {
   std::string symbol_prefix_for_constants;
   /// Each is given as much of an ELF file as is held at once.
   std::vector<fs::Summariser> summarisers;
+  /// The kinds for which a file is read again whole, if what was held did not do.
+  std::vector<std::string> needed_summaries;
 
   bool is_whole(std::string_view path, std::uint64_t size) const { return is_among(whole, path, size); }
   bool has_constants(std::string_view path, std::uint64_t size) const {

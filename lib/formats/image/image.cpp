@@ -125,18 +125,24 @@ Image read_once(const ImageSource& source, const Selection& selection, const arc
 }  // namespace
 
 Image read_image(const ImageSource& source, const Selection& selection, const archive::ReadOptions& options,
-                 const Control& control) {
-  Image image = read_once(source, selection, options, control);
-  if (source.stream != nullptr) {
-    return image;
-  }
+                 const Control& control, const FindLacking& find_lacking) {
+  // A file that is read again may name yet another.
+  constexpr int kMaxReadings = 4;
   archive::ReadOptions again = options;
-  again.whole_paths.merge(image.files->kept_too_little(options.wanted));
-  if (again.whole_paths.size() == options.whole_paths.size()) {
-    return image;
+  for (int reading = 1;; ++reading) {
+    Image image = read_once(source, selection, again, control);
+    if (source.stream != nullptr || reading == kMaxReadings) {
+      return image;
+    }
+    const std::size_t before = again.whole_paths.size();
+    again.whole_paths.merge(image.files->kept_too_little(options.wanted));
+    for (const std::string& path : find_lacking ? find_lacking(image) : std::vector<std::string>()) {
+      again.whole_paths.insert(image.files->path_in_layer(path));
+    }
+    if (again.whole_paths.size() == before) {
+      return image;
+    }
   }
-  image = {};
-  return read_once(source, selection, again, control);
 }
 
 }  // namespace elfcheck::image

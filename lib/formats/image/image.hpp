@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "archive/reading.hpp"
 #include "image/choose_image.hpp"
 #include "image/manifest.hpp"
@@ -27,9 +28,12 @@ struct Image {
   std::vector<std::string> assumptions;
 };
 
+/// Gives the real paths of the files that have to be read whole, and were not.
+using FindLacking = std::function<std::vector<std::string>(const Image& image)>;
+
 /// Reads and verifies every layer before it returns, so that there is no verdict on half an image. Throws
 /// Failure, naming the layer or document.
 Image read_image(const ImageSource& source, const Selection& selection, const archive::ReadOptions& options,
-                 const Control& control);
+                 const Control& control, const FindLacking& find_lacking = {});
 
 }  // namespace elfcheck::image

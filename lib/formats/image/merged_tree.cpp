@@ -14,7 +14,7 @@ namespace {
 
 // No disk has this number, and it is not MemoryFileSystem's.
 constexpr std::uint64_t kArchiveDevice = std::numeric_limits<std::uint64_t>::max() - 1;
-constexpr std::size_t kEveryLayer = std::numeric_limits<std::size_t>::max();
+constexpr std::size_t kEveryLayer = 0;
 constexpr int kMaxLinks = 40;
 
 constexpr std::string_view kWhiteout = ".wh.";
@@ -53,7 +53,7 @@ const MergedTree::Node* MergedTree::find(std::string_view real_path) const {
   return node;
 }
 
-std::string MergedTree::resolve(std::string_view path, std::size_t layer_limit) const {
+std::string MergedTree::resolve(std::string_view path, std::size_t first_layer) const {
   std::vector<std::string_view> pending;
   push_components(pending, path);
   std::string current = "/";
@@ -73,7 +73,7 @@ std::string MergedTree::resolve(std::string_view path, std::size_t layer_limit) 
       const auto child = folder->children.find(name);
       node = child == folder->children.end() ? nullptr : child->second.get();
     }
-    if (node == nullptr || node->type() != FileType::symlink || node->layer >= layer_limit) {
+    if (node == nullptr || node->type() != FileType::symlink || node->layer < first_layer) {
       trail.push_back(node);
       current += current.size() == 1 ? "" : "/";
       current += name;
@@ -107,6 +107,11 @@ MergedTree::Node& MergedTree::make_folders(const std::string& real_path) {
       }
       child = node->children.emplace(name, std::make_unique<Node>()).first;
     }
+    // Each layer is unpacked by itself, so the folder that it implies hides what a lower one has by that
+    // name.
+    if (child->second->type() != FileType::directory && child->second->layer != layers_.size() - 1) {
+      child->second = std::make_unique<Node>();
+    }
     node = child->second.get();
     if (node->type() != FileType::directory) {
       throw Failure("lies beneath " + std::string(name) + ", which is not a folder");
@@ -128,7 +133,7 @@ void MergedTree::add(const archive::Entry& entry) {
     }
     source = linked->entry;
   }
-  const std::string folder = resolve(fs::parent_of(entry.path), kEveryLayer);
+  const std::string folder = resolve(fs::parent_of(entry.path), layers_.size() - 1);
   const std::string_view name = fs::name_of(entry.path);
   std::unique_ptr<Node>& node = make_folders(folder).children[std::string(name)];
   // Only a folder over a folder merges. Anything else replaces, so a folder takes the place of a link.
@@ -145,9 +150,10 @@ void MergedTree::add(const archive::Entry& entry) {
 // A layer that turns a folder into a link may also list the folder's old files as removed. Following that
 // new link would remove the files that it points to.
 void MergedTree::white_out(std::string_view folder, std::string_view marker) {
-  const std::string real_folder = resolve(folder, layers_.size() - 1);
+  const std::string real_folder = fs::normalise(folder);
   const Node* found = find(real_folder);
-  if (found != nullptr && found->type() != FileType::directory) {
+  if (resolve(folder, layers_.size() - 1) != real_folder ||
+      (found != nullptr && found->type() != FileType::directory && found->layer == layers_.size() - 1)) {
     return;
   }
   if (marker == kOpaque) {
@@ -209,6 +215,19 @@ void MergedTree::apply(std::shared_ptr<const archive::Entries> layer) {
   }
 }
 
+std::string MergedTree::resolve_or_keep(const std::string& path) const {
+  try {
+    return resolve(path, kEveryLayer);
+  } catch (const Failure&) {
+    return path;  // A loop of links leads nowhere else.
+  }
+}
+
+std::string MergedTree::path_in_layer(const std::string& real_path) const {
+  const Node* node = find(real_path);
+  return node != nullptr && node->entry != nullptr ? node->entry->path : real_path;
+}
+
 std::optional<MergedTree::Change> MergedTree::last_change(const std::string& path) const {
   const auto change_at = [&](const std::string& real_path) -> std::optional<Change> {
     if (const Node* node = find(real_path)) {
@@ -217,16 +236,12 @@ std::optional<MergedTree::Change> MergedTree::last_change(const std::string& pat
     const auto removal = removed_by_.find(real_path);
     return removal == removed_by_.end() ? std::nullopt : std::optional(Change{removal->second, true});
   };
-  try {
-    if (const auto target = change_at(resolve(path, kEveryLayer)); target && target->removed) {
-      return target;
-    }
-    const auto change =
-        change_at(fs::join_path(resolve(fs::parent_of(path), kEveryLayer), fs::name_of(path)));
-    return change ? change : change_at(path);
-  } catch (const Failure&) {
-    return change_at(path);  // A loop of links leads nowhere else.
+  if (const auto target = change_at(resolve_or_keep(path)); target && target->removed) {
+    return target;
   }
+  const auto change =
+      change_at(fs::join_path(resolve_or_keep(std::string(fs::parent_of(path))), fs::name_of(path)));
+  return change ? change : change_at(path);
 }
 
 void MergedTree::collect_short(const Node& node, const std::string& path, const archive::Wanted& wanted,
@@ -234,9 +249,19 @@ void MergedTree::collect_short(const Node& node, const std::string& path, const 
   if (node.type() == FileType::regular) {
     const archive::Captured& contents = node.entry->contents;
     if (contents.extent == archive::Captured::Extent::too_little ||
-        (contents.extent == archive::Captured::Extent::enough && path != node.entry->path &&
+        (contents.extent != archive::Captured::Extent::whole && path != node.entry->path &&
          wanted.is_whole(path, contents.file->size()))) {
       paths.insert(node.entry->path);
+    }
+  }
+  // What a link's name makes source or settings may lie under any name.
+  if (node.type() == FileType::symlink && wanted.is_whole(path, 0)) {
+    const Node* target = find(resolve_or_keep(path));
+    const archive::Captured* contents =
+        target != nullptr && target->type() == FileType::regular ? &target->entry->contents : nullptr;
+    if (contents != nullptr && contents->extent == archive::Captured::Extent::start &&
+        wanted.is_whole(path, contents->file->size())) {
+      paths.insert(target->entry->path);
     }
   }
   for (const auto& [name, child] : node.children) {

@@ -37,6 +37,9 @@ class MergedTree final : public FileSystem {
   /// The entries, by their paths in the layers, of which less was kept than the analysis may read.
   StringSet kept_too_little(const archive::Wanted& wanted) const;
 
+  /// Of a file. A hard link has that of its original.
+  std::string path_in_layer(const std::string& real_path) const;
+
   IoResult<FileStatus> status(const std::string& path) const override;
   IoResult<std::string> read_link(const std::string& path) const override;
   IoResult<std::vector<DirectoryEntry>> list(const std::string& path) const override;
@@ -53,8 +56,9 @@ class MergedTree final : public FileSystem {
   };
 
   const Node* find(std::string_view real_path) const;
-  /// Follows the links that layers before `layer_limit` made. What does not exist is taken as written.
-  std::string resolve(std::string_view path, std::size_t layer_limit) const;
+  /// Follows the links that layers from `first_layer` on made. What does not exist is taken as written.
+  std::string resolve(std::string_view path, std::size_t first_layer) const;
+  std::string resolve_or_keep(const std::string& path) const;
   Node& make_folders(const std::string& real_path);
   void add(const archive::Entry& entry);
   void white_out(std::string_view folder, std::string_view marker);

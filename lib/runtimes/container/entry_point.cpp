@@ -5,10 +5,14 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/format.h>
+#include <span>
+#include "container/scripts.hpp"
 #include "container/user.hpp"
 #include "container/wrappers.hpp"
 #include "fs/excerpt.hpp"
 #include "fs/path.hpp"
+#include "shell/options.hpp"
 #include "support/text.hpp"
 
 namespace elfcheck::container {
@@ -20,8 +24,7 @@ using Words = std::vector<std::string>;
 constexpr std::size_t kMaxInterpreterLine = 256;
 constexpr int kMaxInterpreters = 5;
 constexpr int kMaxSteps = 16;
-
-bool is_shell(std::string_view name) { return has(Words{"sh", "bash", "dash", "ash"}, name); }
+constexpr int kMaxAsides = 8;
 
 /// What follows `#!`. Only blanks are trimmed, so a carriage return stays in the name.
 IoResult<std::string> interpreter_line(const File& file) {
@@ -46,27 +49,22 @@ IoResult<std::string> interpreter_without_values(const File& file) {
   return line;
 }
 
-/// The command that takes the script's place, or that it ends with.
-const shell::Command* handover_in(const std::vector<shell::Command>& commands, bool has_arguments) {
-  const auto rank = [&](const shell::Command& each) {
-    return each.is_exec && each.is_certain       ? 4
-           : each.has_arguments && has_arguments ? 3
-           : has_arguments                       ? 0
-           : each.is_exec                        ? 2
-                                                 : static_cast<int>(each.is_certain);
-  };
-  const auto best =
-      std::max_element(commands.rbegin(), commands.rend(),
-                       [&](const auto& one, const auto& other) { return rank(one) < rank(other); });
-  return best != commands.rend() && rank(*best) > 0 ? &*best : nullptr;
-}
-
 class Follower {
  public:
   Follower(const fs::View& view, const Launch& launch)
       : roots_view_(view), mounted_(launch.mounted), only_start_(launch.only_start) {
     start_.context = {launch.variables, view.working_directory()};
     become(launch.user);
+  }
+
+  /// For a command that a script runs on its way, as the same user.
+  Follower(const fs::View& view, shell::Context context, const Words& mounted, std::shared_ptr<int> asides)
+      : roots_view_(view),
+        mounted_(mounted),
+        view_(std::shared_ptr<const fs::View>(), &view),
+        asides_(std::move(asides)),
+        steps_(1) {
+    start_.context = std::move(context);
   }
 
   void run(const Words& command, const std::string& script) {
@@ -144,34 +142,41 @@ class Follower {
     const auto magic = view_->read_start(path, SELFMAG);
     const bool is_program = magic && *magic == ELFMAG;
     if (is_program) {
-      start_.programs.push_back({path, command[0], arguments, start_.context.variables});
+      start_.programs.push_back(
+          {path, name_.empty() ? command[0] : std::exchange(name_, {}), arguments, start_.context.variables});
     }
     if (const std::optional<Wrapped> wrapped = unwrap(*view_, path, arguments, start_.context)) {
       follow_wrapper(*wrapped, path, script);
     } else if (is_program) {
-      follow_shell(fs::name_of(path), arguments);
+      follow_shell(path, arguments);
     } else if (Words next = interpreter_of(path); !next.empty()) {
       add_once(start_.scripts, path);
-      next.push_back(path);
+      name_.clear();
+      next.push_back(contains(command[0], "/") && depth == 0 ? command[0] : path);
       next.insert(next.end(), arguments.begin(), arguments.end());
+      const std::size_t before = start_.programs.size();
       execute(fs::join_path(start_.context.directory, next[0]), next, path, depth + 1);
-      guess_handover(path, arguments);
+      const auto is_shell = [](const StartedProgram& each) {
+        return shell::is_shell_name(fs::name_of(each.path)) || fs::name_of(each.path) == "busybox";
+      };
+      if (start_.programs.size() > before &&
+          std::ranges::none_of(std::span(start_.programs).subspan(before), is_shell)) {
+        guess_handover(path, arguments);
+      }
     } else if (steps_ == 1) {
       start_.failure = {path, script, std::errc::executable_format_error, {path}};
     } else {
       // A wrapper gives such a file to the shell, and a runtime does not.
       Words words = arguments;
       words.insert(words.begin(), path);
-      follow_shell("sh", words);
+      follow_shell("/bin/sh", words);
     }
   }
 
   /// A script in another language cannot be followed. One whose first argument is a program is taken to run
   /// it.
   void guess_handover(const std::string& script, const Words& arguments) {
-    if (only_start_ || start_.failure || arguments.empty() || arguments[0].starts_with('-') ||
-        start_.programs.empty() || !has(start_.programs.back().arguments, script) ||
-        is_shell(fs::name_of(start_.programs.back().path))) {
+    if (only_start_ || start_.failure || arguments.empty() || arguments[0].starts_with('-')) {
       return;
     }
     const std::size_t before = start_.programs.size();
@@ -190,8 +195,12 @@ class Follower {
     }
     if (wrapped.may_change_files) {
       is_certain_ = false;
-      assume(path + " was taken to find its environment as the image has it, and to install nothing.");
+      add_once(start_.gaps, gaps::Gap{.reason = gaps::Reason::changed_files,
+                                      .file = last_script_,
+                                      .detail = "runs " + std::string(fs::name_of(path))});
     }
+    is_certain_ = is_certain_ && wrapped.gaps.empty();
+    std::ranges::for_each(wrapped.gaps, [&](const gaps::Gap& gap) { add_once(start_.gaps, gap); });
     run(wrapped.command, script);
   }
 
@@ -210,84 +219,123 @@ class Follower {
     return words;
   }
 
-  void read_profiles(shell::Shell& shell, bool is_bash) const {
-    shell.source("/etc/profile");
-    for (const char* name : {"/.bash_profile", "/.bash_login", "/.profile"}) {
-      const std::string path = value_of(start_.context.variables, "HOME") + name;
-      if ((is_bash || path.ends_with("/.profile")) && view_->is_file(path)) {
-        return shell.source(path);
+  void follow_shell(std::string program, Words words) {
+    // busybox takes the utility's name as its first word.
+    if (fs::name_of(program) == "busybox" && !words.empty() && shell::is_shell_name(words[0])) {
+      words.erase(words.begin());
+    } else if (!shell::is_shell_name(fs::name_of(program))) {
+      return;
+    }
+    std::optional<Followed> followed =
+        only_start_ ? std::nullopt : follow_script(*view_, program, words, start_.context, mounted_);
+    if (!followed) {
+      return;
+    }
+    last_script_ = followed->script;
+    add_once(start_.scripts, last_script_.empty() ? std::string(fs::name_of(program)) + " -c" : last_script_);
+    take_effects(*followed);
+    start_.stop = start_.stop ? start_.stop : followed->outcome.stop;
+    hand_over(*followed);
+  }
+
+  void note_ldconfig(const shell::Command& command) {
+    const auto given = shell::read_options({command.words.begin() + 1, command.words.end()}, "viX");
+    if (has(command.words, "-p") || has(command.words, "--print-cache")) {
+      return;
+    }
+    // Only the superuser may write the cache.
+    if (!given || !shell::are_known(command.words) || command.context.user != 0) {
+      add_once(
+          start_.gaps,
+          gaps::Gap{.reason = gaps::Reason::changed_files, .file = last_script_, .detail = "runs ldconfig"});
+      return;
+    }
+    // Each run makes the cache anew.
+    start_.runs_ldconfig = true;
+    start_.ldconfig_folders = command.is_certain ? Words() : start_.ldconfig_folders;
+    for (const std::string& folder : given->operands) {
+      add_once(start_.ldconfig_folders, view_->tidy(fs::join_path(command.context.directory, folder)));
+    }
+  }
+
+  /// What the commands before the handover do to the files. Scripts among them are followed for that alone.
+  void take_effects(const Followed& followed) {
+    for (const shell::Stop& stop : followed.outcome.passed_over) {
+      assume(fmt::format("{} uses {}, which its shell does not have, and goes on without.",
+                         stop.file.empty() ? "The command" : fmt::format("{}:{}", stop.file, stop.line),
+                         stop.name));
+    }
+    std::ranges::for_each(followed.outcome.unread,
+                          [&](const std::string& path) { add_once(start_.unread, path); });
+    for (const shell::Command& command : followed.outcome.commands) {
+      const std::string_view name = fs::name_of(command.words[0]);
+      if (name == "ldconfig" || name == "ldconfig.real") {
+        note_ldconfig(command);
+      } else if (!command.is_helper && (!followed.handover || command.words != followed.handover->words) &&
+                 *asides_ < kMaxAsides) {
+        follow_aside(command);
       }
     }
   }
 
-  void follow_shell(std::string_view program, const Words& words) {
-    if (only_start_ || !is_shell(program)) {
-      return;
+  void follow_aside(const shell::Command& command) {
+    Follower aside(roots_view_, command.context, mounted_, asides_);
+    ++*asides_;
+    aside.run(command.words, {});
+    const Start& effects = aside.start_;
+    *asides_ -= effects.scripts.empty() ? 1 : 0;
+    if (effects.runs_ldconfig) {
+      start_.runs_ldconfig = true;
+      start_.ldconfig_folders = effects.ldconfig_folders;
     }
-    std::string letters;
-    auto next = words.begin();
-    for (; next != words.end() && (next->starts_with('-') || next->starts_with('+')); ++next) {
-      letters += *next == "--login" ? "l" : next->starts_with("--") ? "" : *next;
-      next += next->ends_with('o') && next + 1 != words.end() ? 1 : 0;
+    std::ranges::for_each(effects.unread, [&](const std::string& path) { add_once(start_.unread, path); });
+    for (const gaps::Gap& gap : effects.gaps) {
+      if (gap.reason == gaps::Reason::changed_files) {
+        add_once(start_.gaps, gap);
+      }
     }
-    if (next == words.end()) {
-      return;
-    }
-    const bool is_text = contains(letters, "c");
-    const std::string& script = *next++;
-    const std::string name = !is_text ? script : next != words.end() ? *next++ : std::string(program);
-    const Words arguments(next, words.end());
-    shell::Context context = start_.context;
-    shell::Shell shell(*view_, context, name, arguments);
-    shell.run(program == "bash" ? "BASH=/bin/bash BASH_VERSION=5" : "");
-    if (contains(letters, "l")) {
-      read_profiles(shell, program == "bash");
-    }
-    shell.run(program != "bash"        ? ""
-              : contains(letters, "i") ? "PS1=$ ; . ~/.bashrc"
-                                       : "[ -f \"$BASH_ENV\" ] && . \"$BASH_ENV\"");
-    const std::size_t first_own = shell.commands().size();
-    is_text ? shell.run(script) : shell.source(script);
-    last_script_ = is_text ? "" : view_->tidy(fs::join_path(context.directory, script));
-    add_once(start_.scripts, is_text ? std::string(program) + " -c" : last_script_);
-    hand_over(shell,
-              {shell.commands().begin() + static_cast<std::ptrdiff_t>(first_own), shell.commands().end()},
-              arguments);
   }
 
-  void hand_over(const shell::Shell& shell, const std::vector<shell::Command>& commands,
-                 const Words& arguments) {
-    start_.runs_ldconfig =
-        start_.runs_ldconfig || std::ranges::any_of(commands, [](const shell::Command& each) {
-          return each.words.size() == 1 && fs::name_of(each.words[0]) == "ldconfig";
-        });
-    const shell::Command* next = handover_in(commands, !arguments.empty());
-    is_certain_ =
-        is_certain_ && next != nullptr && next->is_certain && !next->follows_changes && shell.gaps().empty();
-    start_.context = next != nullptr ? next->context : shell.context();
-    for (gaps::Gap gap : shell.gaps()) {
+  void hand_over(const Followed& followed) {
+    const shell::Outcome& outcome = followed.outcome;
+    const std::optional<shell::Command>& next = followed.handover;
+    const bool is_followed_in_part = std::ranges::any_of(outcome.gaps, [](const gaps::Gap& gap) {
+      return gaps::unseen_through(gap.reason) == gaps::Unseen::variables ||
+             gap.reason == gaps::Reason::changed_files;
+    });
+    start_.context = next ? next->context : outcome.context;
+    is_certain_ = is_certain_ && next && next->is_certain && !next->follows_changes && !is_followed_in_part &&
+                  !start_.stop && !has(start_.context.uncertain, "PATH") &&
+                  !has(start_.context.uncertain, "PWD");
+    for (gaps::Gap gap : outcome.gaps) {
       // Without a file that it sources, the script itself can still be followed to its end.
-      if (gap.reason == gaps::Reason::unreadable_script && gap.file == last_script_) {
-        gap.cuts_short = true;
-      }
+      gap.cuts_short =
+          gap.cuts_short || (gap.reason == gaps::Reason::unreadable_script && gap.file == last_script_);
       add_once(start_.gaps, std::move(gap));
     }
-    if (next == nullptr && !arguments.empty()) {
+    const Words& arguments = followed.arguments;
+    const bool may_run_arguments = is_followed_in_part && !arguments.empty() &&
+                                   !arguments[0].starts_with('-') &&
+                                   (!next || (!next->is_exec && !has(next->words, arguments[0])));
+    if (may_run_arguments) {
       assume(start_.scripts.back() + " could be followed only in part, and is assumed to run its arguments.");
-    }
-    if (next != nullptr) {
-      run(next->words, {});
-    } else if (!arguments.empty() && !arguments[0].starts_with('-')) {
       run(arguments, {});
       // They may be no command at all.
       start_.failure.reset();
+    } else if (next) {
+      name_ = next->name;
+      run(next->words, {});
     }
   }
 
   const fs::View& roots_view_;
   const Words& mounted_;
-  bool only_start_;
-  std::unique_ptr<const fs::View> view_;
+  bool only_start_ = false;
+  std::shared_ptr<const fs::View> view_;
+  /// How many scripts have been followed for their effects.
+  std::shared_ptr<int> asides_ = std::make_shared<int>();
+  /// argv[0] of the next program, if `exec -a` has given one.
+  std::string name_;
   Start start_;
   /// The shell script that was followed last; empty for `sh -c`.
   std::string last_script_;
@@ -300,7 +348,11 @@ class Follower {
 Start follow_command(const fs::View& view, const Launch& launch) {
   Follower follower(view, launch);
   follower.run(launch.command, {});
-  return follower.take();
+  Start start = follower.take();
+  if (has(start.context.uncertain, "PWD")) {
+    start.gaps.push_back({.reason = gaps::Reason::computed_variable, .detail = shell::kWorkingFolder});
+  }
+  return start;
 }
 
 }  // namespace elfcheck::container

@@ -42,7 +42,14 @@ struct Start {
   /// What the last program gets.
   shell::Context context;
   std::string user;
+  /// Where a script ends before it has started its program. Unless that is certain, the rest is what would
+  /// follow.
+  std::optional<shell::Stop> stop;
   bool runs_ldconfig = false;
+  /// Those that it is given beside the configured ones.
+  std::vector<std::string> ldconfig_folders;
+  /// The files that a script needs, and that are there and could not be read.
+  std::vector<std::string> unread;
   std::vector<std::string> assumptions;
   std::vector<gaps::Gap> gaps;
 };

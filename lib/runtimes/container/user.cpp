@@ -111,14 +111,17 @@ std::optional<User> find_user(const fs::View& view, std::string_view name) {
     user.groups = {*number_in(parts[1])};
     return user;
   }
-  for (const Row& group : user.id == 0 ? std::vector<Row>() : read_rows(view, "/etc/group", 4)) {
+  for (const Row& group :
+       user.id == 0 && !names_group ? std::vector<Row>() : read_rows(view, "/etc/group", 4)) {
     if (names_group && group[0] == parts[1]) {
       user.groups = {*number_in(group[2])};
-    } else if (!names_group && row != users.end() && has(split(group[3], ","), (*row)[0])) {
+      return user;
+    }
+    if (!names_group && row != users.end() && has(split(group[3], ","), (*row)[0])) {
       user.groups.push_back(*number_in(group[2]));
     }
   }
-  return user;
+  return names_group ? std::nullopt : std::optional(user);
 }
 
 std::shared_ptr<const FileSystem> as_seen_by(User user, std::shared_ptr<const FileSystem> files) {

@@ -69,13 +69,20 @@ std::optional<Arguments> read_arguments(const Wrapper& wrapper, const Words& wor
 void apply_env(Arguments& given, shell::Context& context) {
   if (given.has("-i") || given.has("-") || given.has("--ignore-environment")) {
     context.variables = {{"PATH", "/bin:/usr/bin"}};
+    std::erase_if(context.uncertain, [](const std::string& name) { return name != "PWD"; });
   }
   for (const auto& [option, value] : given.options) {
     context.variables.erase(option == "-u" || option == "--unset" ? value : "");
   }
   for (; !given.rest.empty() && contains(given.rest[0], "="); given.rest.erase(given.rest.begin())) {
     const std::string& word = given.rest[0];
-    context.variables[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
+    const std::string name = word.substr(0, word.find('='));
+    std::erase(context.uncertain, name);
+    context.variables[name] = word.substr(name.size() + 1);
+    if (!shell::is_known(word)) {
+      std::erase(context.variables[name], shell::kUnknown);
+      context.uncertain.push_back(name);
+    }
   }
 }
 
@@ -143,8 +150,9 @@ std::optional<Wrapped> unwrap(const fs::View& view, const std::string& path, con
     const std::string active = value_of(context.variables, "CONDA_PREFIX");
     shell::Shell shell(view, context);
     shell.activate_conda(!named.empty() ? named : !active.empty() ? active : "base");
-    context = shell.context();
-    wrapped.may_change_files = !shell.gaps().empty();
+    shell::Outcome outcome = shell.finish();
+    context = std::move(outcome.context);
+    wrapped.gaps = std::move(outcome.gaps);
   }
   wrapped.command = std::move(given->rest);
   return wrapped;

@@ -13,6 +13,7 @@ struct Wrapped {
   std::string user;
   /// It may install packages first.
   bool may_change_files = false;
+  std::vector<gaps::Gap> gaps;
 };
 
 /// Changes the context as the wrapper would. Nothing if `path` is no wrapper, or its options are not

@@ -164,12 +164,14 @@ std::vector<CachedLibrary> cached_libraries(const System& system) {
   return libraries;
 }
 
-std::shared_ptr<const FileSystem> after_ldconfig(const System& system) {
+std::shared_ptr<const FileSystem> after_ldconfig(const System& system,
+                                                 const std::vector<std::string>& given) {
   const Installation* loader = installation_for(system, nullptr);
   if (loader == nullptr || loader->traits().musl) {
     return system.view().filesystem();
   }
   Ldconfig ldconfig(system);
+  std::ranges::for_each(given, [&](const std::string& directory) { ldconfig.add_directory(directory); });
   for (const ConfiguredDirectory& configured : configured_directories(system.view())) {
     ldconfig.add_directory(configured.directory);
   }

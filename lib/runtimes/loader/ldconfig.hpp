@@ -26,7 +26,9 @@ struct CachedLibrary {
 /// The entries of /etc/ld.so.cache, in its order; none if it is missing or malformed.
 std::vector<CachedLibrary> cached_libraries(const System& system);
 
-/// The target after a run of ldconfig: a new cache, and soname links set as ldconfig sets them.
-std::shared_ptr<const FileSystem> after_ldconfig(const System& system);
+/// The target after a run of ldconfig: a new cache, and soname links set as ldconfig sets them. `given` are
+/// the folders on its command line.
+std::shared_ptr<const FileSystem> after_ldconfig(const System& system,
+                                                 const std::vector<std::string>& given = {});
 
 }  // namespace elfcheck::loader

@@ -1,293 +1,289 @@
-// The flow of control. A condition that cannot be told has both its branches run, in doubt.
+// The start and the end of a script, and the ways in which it fails.
 #include "shell/shell.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "fs/path.hpp"
+#include "shell/interpreter.hpp"
 
 namespace elfcheck::shell {
 namespace {
 
-constexpr std::size_t kMaxFileSize = std::size_t{256} << 10;
-// In bytes handled. A step counts for some, as a loop may handle none.
-constexpr std::size_t kMaxWork = std::size_t{16} << 20;
+// A step counts for some bytes, as a loop may handle none.
 constexpr std::size_t kStepCost = 100;
 constexpr int kMaxDepth = 200;
-// The kernel's limit on one variable.
-constexpr std::size_t kMaxValueSize = std::size_t{128} << 10;
+
+std::size_t size_of(const Words& words) {
+  std::size_t size = 0;
+  std::ranges::for_each(words, [&](const std::string& word) { size += word.size() + kStepCost; });
+  return size;
+}
 
 }  // namespace
 
-Shell::Shell(const fs::View& view, const Context& context, std::string name, Words arguments)
-    : view_(view),
-      values_(context.variables),
-      directory_(context.directory),
-      user_(context.user),
-      name_(std::move(name)),
-      file_(name_),
-      arguments_(std::move(arguments)) {
-  for (const std::string& uncertain : context.uncertain) {
-    values_[uncertain] += std::string(values_[uncertain].empty() ? "" : ":") + kUnknown;
+Interpreter::Interpreter(const fs::View& view, const Context& context, Setting setting)
+    : view_(view), setting_(std::move(setting)), user_(context.user) {
+  state_.is_alive = true;
+  state_.arguments = setting_.arguments;
+  state_.directory = context.directory;
+  state_.options = {"allexport"};
+  for (const auto& [name, value] : context.variables) {
+    assign(name, value);
   }
-  for (const auto& variable : values_) {
-    exported_.insert(variable.first);
+  for (const std::string& name : context.uncertain) {
+    const std::string known = value_of(context.variables, name);
+    assign(name, known + (known.empty() ? "" : ":") + kUnknown);
+    state_.is_open = state_.is_open || name.starts_with("BASH_FUNC_");
+  }
+  for (const Lack& given : setting_.given) {
+    // A search path that is not known would leave every load in doubt.
+    if (!given.is_file) {
+      assign(given.name,
+             given.name == "LD_LIBRARY_PATH" || given.name == "LD_PRELOAD" || given.name == "PYTHONPATH"
+                 ? ""
+                 : unknown());
+    }
+  }
+  state_.options.clear();
+  state_.is_directory_known = !has(context.uncertain, "PWD");
+  assign("PWD", state_.is_directory_known ? context.directory : unknown());
+  assign("IFS", " \t\n");
+  assign("OPTIND", "1");
+  if (!state_.variables.contains("PATH")) {
+    assign("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
   }
 }
 
-bool Shell::spend(std::size_t bytes) {
+bool Interpreter::spend(std::size_t bytes) {
   spent_ += bytes + kStepCost;
-  const bool is_allowed = spent_ < kMaxWork && depth_ < kMaxDepth;
-  if (!is_allowed) {
+  if (spent_ >= kMaxWork || depth_ >= kMaxDepth) {
     give_up(gaps::Reason::script_limit);
   }
-  return is_allowed;
+  return !is_past_limit_;
 }
 
-void Shell::give_up(gaps::Reason reason) {
+void Interpreter::spend_on_state() {
+  std::size_t size = size_of(state_.arguments) + size_of(state_.inputs) + size_of(state_.outputs) +
+                     size_of(state_.directory_stack) + state_.functions.size() * kStepCost;
+  const auto add = [&](const std::string& name, const Variable& variable) {
+    size += name.size() + kStepCost;
+    std::ranges::for_each(variable.elements, [&](const auto& each) {
+      size += each.first.second.size() + each.second.size() + kStepCost;
+    });
+  };
+  std::ranges::for_each(state_.variables, [&](const auto& each) { add(each.first, each.second); });
+  for (const auto& frame : state_.hidden) {
+    std::ranges::for_each(frame,
+                          [&](const auto& each) { add(each.first, each.second.value_or(Variable())); });
+  }
+  std::ranges::for_each(state_.written, [&](const auto& each) {
+    size += each.first.size() + each.second.text.size() + kStepCost;
+  });
+  spend(size / 2);
+}
+
+void Interpreter::give_up(gaps::Reason reason, std::string detail) {
+  constexpr std::size_t kMaxGaps = 100;
   // After a limit nothing more is followed, so only the first place tells anything.
-  const bool is_past_limit = std::ranges::any_of(gaps_, &gaps::Gap::cuts_short);
-  if (is_past_limit) {
+  if (is_past_limit_ || (outcome_.gaps.size() >= kMaxGaps &&
+                         std::ranges::count(outcome_.gaps, reason, &gaps::Gap::reason) != 0)) {
     return;
   }
-  add_once(
-      gaps_,
-      gaps::Gap{.reason = reason, .file = script_path_, .cuts_short = reason == gaps::Reason::script_limit});
+  is_past_limit_ = reason == gaps::Reason::script_limit;
+  add_once(outcome_.gaps, gaps::Gap{.reason = reason,
+                                    .file = script_path_,
+                                    .line = script_path_.empty() ? 0 : line_,
+                                    .detail = std::move(detail),
+                                    .cuts_short = is_past_limit_});
 }
 
-bool Shell::spend_on_variables() {
-  std::size_t size = 0;
-  std::ranges::for_each(
-      values_, [&](const auto& each) { size += each.first.size() + each.second.size() + kStepCost; });
-  return spend(size / 8);
+void Interpreter::lose_track(gaps::Reason reason) {
+  give_up(reason);
+  state_.is_open = true;
+  state_.may_have_changed_files = true;
+  state_.status = kPresumedSuccess;
 }
 
-std::string Shell::path_of(const std::string& name) const { return fs::join_path(directory_, name); }
+void Interpreter::note_lack(Lack lack) {
+  constexpr std::size_t kMaxLacks = 16;
+  lacks_.emplace_back(std::move(lack), steps_);
+  if (lacks_.size() > kMaxLacks) {
+    lacks_.erase(lacks_.begin());
+  }
+}
 
-void Shell::run(std::string_view script) {
-  const std::optional<Node> all = spend(script.size() * 8) ? parse(script) : std::nullopt;
-  if (all) {
-    run(*all);
+void Interpreter::fail(Status status, Stop::Kind kind, std::string name) {
+  const bool is_certain =
+      setting_.traits.is_recognised && !state_.is_open &&
+      (kind == Stop::Kind::unsupported || (kind == Stop::Kind::missing_command &&
+                                           !state_.may_have_changed_files && dialect() != Dialect::busybox));
+  state_.status = status;
+  state_.cause = {kind, std::move(name), script_path_, line_, is_certain};
+}
+
+void Interpreter::abort(Stop::Kind kind, std::string name) {
+  if (state_.is_alive) {
+    fail(is_bash() ? 1 : 2, kind, std::move(name));
+    exit_shell();
+  }
+}
+
+void Interpreter::fail_specially(Stop::Kind kind, std::string name) {
+  if (setting_.traits.is_posix) {
+    abort(kind, std::move(name));
   } else {
-    give_up(gaps::Reason::unreadable_script);
+    fail(1, kind, std::move(name));
   }
 }
 
-void Shell::source(const std::string& path) {
-  const auto text = view_.read(path_of(path), kMaxFileSize);
-  if (!is_known(path)) {
-    give_up(gaps::Reason::unfollowed_command);
+void Interpreter::exit_shell() {
+  if (!state_.is_alive) {
     return;
   }
-  const std::string outer_path = std::exchange(script_path_, view_.tidy(path_of(path)));
-  if (!text && view_.exists(path_of(path))) {
-    give_up(gaps::Reason::unreadable_script);
+  if (exited_ != nullptr) {
+    leave_for(*exited_);
+    return;
   }
-  const std::string outer = std::exchange(file_, path);
-  const bool may_have_returned = may_have_returned_;
-  run(text ? *text : "");
-  flow_ = flow_ == Flow::returned ? Flow::goes_on : flow_;
-  may_have_returned_ = may_have_returned;
-  file_ = outer;
-  script_path_ = outer_path;
+  state_.is_alive = false;
+  if (state_.is_fallback) {
+    return;
+  }
+  if (state_.status <= 0) {
+    ++escapes_;
+    ++endings_;
+  } else if (state_.doubts > 0) {
+    give_up(gaps::Reason::script_may_stop);
+  } else {
+    // A guard prints its usage, and may do so in a function, before it exits.
+    constexpr std::size_t kRecentSteps = 24;
+    outcome_.stop = state_.cause.line != 0 ? state_.cause : Stop{.file = script_path_, .line = line_};
+    for (const auto& [lack, step] : lacks_) {
+      if (steps_ - step <= kRecentSteps) {
+        outcome_.lacks.push_back(lack);
+      }
+    }
+  }
 }
 
-Shell::Truth Shell::call(const Node& body, const Words& arguments) {
-  Words outer = std::exchange(arguments_, arguments);
-  const bool may_have_returned = may_have_returned_;
-  const Truth status = run(body);
-  const bool has_returned = flow_ == Flow::returned || may_have_returned_ != may_have_returned;
-  flow_ = flow_ == Flow::returned ? Flow::goes_on : flow_;
-  may_have_returned_ = may_have_returned;
-  arguments_ = std::move(outer);
-  return has_returned && conditions_ > 0 ? Truth::unknown : status;
+void Interpreter::exit_if_failed() {
+  if (!state_.is_alive || tests_ > 0 || !is_on("errexit")) {
+    return;
+  }
+  if (state_.status > 0) {
+    exit_shell();
+  } else if (state_.status == kUnknownStatus) {
+    if (!state_.is_fallback) {
+      give_up(gaps::Reason::script_may_stop);
+    }
+    state_.status = exited_ == nullptr ? 0 : kUnknownStatus;
+  }
 }
 
-Context Shell::context() const {
-  Context context{.directory = directory_, .user = user_};
-  for (const auto& [name, value] : values_) {
-    if (!exported_.contains(name)) {
+Context Interpreter::context() const {
+  Context context{.directory = state_.directory, .user = user_};
+  for (const auto& [name, variable] : state_.variables) {
+    std::optional<std::string> value =
+        variable.is_exported && !variable.is_array ? variable.value() : std::nullopt;
+    // In bash, a local variable that has no value does not hide an exported one.
+    for (auto frame = state_.hidden.rbegin();
+         is_bash() && variable.elements.empty() && !value && frame != state_.hidden.rend(); ++frame) {
+      if (const auto outer = frame->find(name);
+          outer != frame->end() && outer->second && outer->second->is_exported) {
+        value = outer->second->value();
+      }
+    }
+    if (!value) {
       continue;
     }
     Words known;
-    for (const std::string_view entry : split(value, ":")) {
+    for (const std::string_view entry : split(*value, ":")) {
       if (is_known(entry)) {
         known.emplace_back(entry);
       }
     }
-    if (!is_known(value)) {
+    if (!is_known(*value) || variable.may_be_private) {
       context.uncertain.push_back(name);
     }
-    if (is_known(value) || !known.empty()) {
+    if (is_known(*value) || (!known.empty() && is_search_path(name))) {
       context.variables[name] = join(known, ":");
     }
+  }
+  if (!state_.is_directory_known) {
+    add_once(context.uncertain, "PWD");
   }
   return context;
 }
 
-void Shell::assign(const std::string& name, std::optional<std::string> value) {
-  if (value && value->size() > kMaxValueSize) {
-    value = std::string(1, kUnknown);
+void Interpreter::run_text(std::string_view text) {
+  constexpr std::size_t kCostOfByte = 32;
+  if (!state_.is_alive || !spend(text.size() * kCostOfByte)) {
+    return;
   }
-  if (const std::optional<std::string> old = look_up(name);
-      (doubts_ > 0 || may_have_returned_) && value != old) {
-    // A search path that may have grown keeps what it may have gained, so that nothing is missed by a guess.
-    const bool extends = value && name.ends_with("PATH") && contains(*value, old.value_or(""));
-    const std::string kept = extends ? *value : old.value_or("");
-    value = kept + (kept.empty() ? "" : ":") + kUnknown;
+  const Script& script = scripts_.emplace_back(parse(text, dialect()));
+  state_.status = script.commands.parts.empty() ? 0 : state_.status;
+  run(script.commands);
+  if (!script.error || !state_.is_alive) {
+    return;
   }
-  if (value) {
-    values_[name] = *std::move(value);
+  line_ = evaluated_at_.value_or(script.error->line);
+  if (script.error->construct.empty()) {
+    lose_track(gaps::Reason::unreadable_script);
   } else {
-    values_.erase(name);
-    exported_.erase(name);
+    fail_specially(Stop::Kind::unsupported, script.error->construct);
   }
 }
 
-Shell::Truth Shell::run_if(Truth condition, const Node& node) {
-  if (condition == Truth::no) {
-    return Truth::yes;
-  }
-  const int doubt = condition == Truth::unknown ? 1 : 0;
-  doubts_ += doubt;
-  const Truth status = run(node);
-  doubts_ -= doubt;
-  return status;
+void Interpreter::run_evaluated(std::string_view text) {
+  const std::optional<std::uint32_t> outer = std::exchange(evaluated_at_, line_);
+  run_text(text);
+  evaluated_at_ = outer;
 }
 
-void Shell::doubt_changes_since(const Variables& before) {
-  const Variables after = std::exchange(values_, before);
-  ++doubts_;
-  for (const auto& [name, value] : after) {
-    assign(name, value);
+void Interpreter::run_file(const std::string& path) {
+  const std::optional<std::string> text = state_.is_alive ? read_file(path) : std::nullopt;
+  if (!text) {
+    return;
   }
-  for (const auto& variable : before) {
-    if (!after.contains(variable.first)) {
-      assign(variable.first, std::nullopt);
-      exported_.insert(variable.first);
-    }
+  if (!is_known(path_of(path)) || (!is_known(*text) && !view_.exists(path_of(path)))) {
+    lose_track();
+    return;
   }
-  --doubts_;
+  auto outer = std::tuple(std::exchange(script_path_, view_.tidy(path_of(path))), std::exchange(file_, path),
+                          std::exchange(line_, 0), std::exchange(evaluated_at_, std::nullopt));
+  if (is_known(*text)) {
+    run_returning([&] { run_text(*text); });
+  } else {
+    lose_track(gaps::Reason::unreadable_script);
+  }
+  // The last status of the outermost script is that of the shell.
+  if (state_.is_alive && state_.status > 0 && state_.cause.line == 0) {
+    state_.cause = {.file = script_path_, .line = line_};
+  }
+  std::tie(script_path_, file_, line_, evaluated_at_) = std::move(outer);
 }
 
-/// What follows a program that fails may set variables, but is not what the script is there to start.
-void Shell::run_fallback(const Node& node) {
-  const std::size_t count = commands_.size();
-  const bool may_have_changed_files = may_have_changed_files_;
-  run_if(Truth::unknown, node);
-  commands_.resize(count);
-  may_have_changed_files_ = may_have_changed_files;
+Outcome Interpreter::finish() {
+  if (state_.is_open && outcome_.gaps.empty()) {
+    give_up(gaps::Reason::unfollowed_command);
+  }
+  outcome_.context = context();
+  outcome_.has_reached_end = state_.is_alive;
+  outcome_.work = spent_;
+  if (!is_past_limit_) {
+    exit_shell();
+  }
+  return std::move(outcome_);
 }
 
-Shell::Truth Shell::run_chain(const Node& node) {
-  Truth status = run(node.parts[0]);
-  // A later link runs only if the program did succeed. Once the chain has ended, nothing shows that it did.
-  std::optional<Variables> before_presuming;
-  for (std::size_t i = 1; i < node.parts.size(); ++i) {
-    if (node.words[i - 1] == "&&") {
-      if (status == Truth::presumed && !before_presuming && spend_on_variables()) {
-        before_presuming = values_;
-      }
-      status = std::min(status, run_if(status, node.parts[i]));
-    } else if (status == Truth::presumed) {
-      run_fallback(node.parts[i]);
-    } else if (status != Truth::yes) {
-      status = std::max(status, run_if(status == Truth::no ? Truth::yes : status, node.parts[i]));
-    }
-  }
-  if (before_presuming) {
-    doubt_changes_since(*before_presuming);
-  }
-  return status;
-}
+Shell::Shell(const fs::View& view, const Context& context, Setting setting)
+    : interpreter_(std::make_unique<Interpreter>(view, context, std::move(setting))) {}
 
-void Shell::run_choice(const Node& node) {
-  Truth reached = Truth::yes;
-  for (std::size_t i = 0; i < node.parts.size() && reached != Truth::no; i += 2) {
-    if (i + 1 == node.parts.size()) {
-      run_if(reached, node.parts[i]);
-      return;
-    }
-    ++conditions_;
-    const Truth condition = run_if(reached, node.parts[i]);
-    --conditions_;
-    run_if(std::min(reached, condition), node.parts[i + 1]);
-    reached = condition == Truth::yes ? Truth::no : condition == Truth::no ? reached : condition;
-  }
-}
+Shell::~Shell() = default;
 
-void Shell::run_cases(const Node& node) {
-  const std::string value = expand_whole(node.words[0]);
-  Truth reached = Truth::yes;
-  for (const Node& branch : node.parts) {
-    Truth matches = Truth::no;
-    for (const std::string& pattern : branch.words) {
-      const Words comparison{value, "==", expand_whole(pattern)};
-      matches = std::max(matches, test(comparison, true));
-    }
-    run_if(std::min(reached, matches), branch);
-    reached = matches == Truth::yes ? Truth::no : std::min(reached, matches == Truth::no ? reached : matches);
-  }
-}
-
-Shell::Truth Shell::run_apart(const Node& node) {
-  if (!spend_on_variables()) {
-    return Truth::unknown;
-  }
-  auto outer = std::tuple(values_, exported_, directory_, arguments_, flow_, std::exchange(doubts_, 0));
-  ++subshells_;
-  Truth status = Truth::yes;
-  std::ranges::for_each(node.parts, [&](const Node& part) { status = run(part); });
-  --subshells_;
-  std::tie(values_, exported_, directory_, arguments_, flow_, doubts_) = std::move(outer);
-  return status;
-}
-
-Shell::Truth Shell::run(const Node& node) {
-  if (flow_ != Flow::goes_on || !spend(0)) {
-    return Truth::unknown;
-  }
-  ++depth_;
-  Truth status = conditions_ > 0 ? Truth::unknown : Truth::yes;
-  switch (node.kind) {
-    case Node::Kind::simple:
-      status = run_simple(node.words);
-      break;
-    case Node::Kind::list:
-      std::ranges::for_each(node.parts, [&](const Node& part) { status = run(part); });
-      break;
-    case Node::Kind::chain:
-      status = run_chain(node);
-      break;
-    case Node::Kind::subshell:
-      status = run_apart(node);
-      break;
-    case Node::Kind::negation:
-      status = run(node.parts[0]);
-      status = status == Truth::yes ? Truth::no : status == Truth::no ? Truth::yes : Truth::unknown;
-      break;
-    case Node::Kind::choice:
-      run_choice(node);
-      break;
-    case Node::Kind::for_each:
-      for (std::string& value : expand({node.words.begin() + 1, node.words.end()})) {
-        const bool is_certain = is_known(value);
-        values_[node.words[0]] = std::move(value);
-        run_if(is_certain ? Truth::yes : Truth::unknown, node.parts[0]);
-      }
-      break;
-    case Node::Kind::loop:
-      run_if(Truth::unknown, node.parts[0]);
-      break;
-    case Node::Kind::cases:
-      run_cases(node);
-      break;
-    case Node::Kind::function:
-      functions_[node.words[0]] = std::make_shared<Node>(node.parts[0]);
-      break;
-  }
-  --depth_;
-  return status;
-}
+void Shell::run(std::string_view script) { interpreter_->run_text(script); }
+void Shell::source(const std::string& path) { interpreter_->run_file(path); }
+void Shell::activate_conda(const std::string& environment) { interpreter_->activate_conda(environment); }
+std::size_t Shell::count_commands() const { return interpreter_->count_commands(); }
+Outcome Shell::finish() { return interpreter_->finish(); }
 
 }  // namespace elfcheck::shell

@@ -1,284 +1,371 @@
 #include "shell/syntax.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
+#include "shell/parser.hpp"
 #include "support/text.hpp"
 
 namespace elfcheck::shell {
-namespace {
 
-using Kind = Node::Kind;
-
-constexpr int kMaxNesting = 40;
-
-struct NotUnderstood {};
-
-class Parser {
- public:
-  explicit Parser(std::string_view text) : rest_(text) { advance(); }
-
-  Node script() {
-    Node all = list();
-    return token_.empty() ? all : throw NotUnderstood();
+Parser::Nesting::Nesting(Parser& parser) : parser_(parser) {
+  constexpr int kMaxNesting = 60;
+  if (parser.depth_ == kMaxNesting) {
+    parser.fail();
   }
-
- private:
-  bool at(std::initializer_list<std::string_view> tokens) const {
-    return std::ranges::find(tokens, token_) != tokens.end();
-  }
-  bool at_word() const { return !token_.empty() && !at({"\n", ";", ";;", "&", "&&", "|", "||", "(", ")"}); }
-
-  std::string take() {
-    std::string token(token_);
-    advance();
-    return token;
-  }
-  bool accept(std::string_view token) { return token_ == token && !take().empty(); }
-  void expect(std::string_view token) {
-    if (!accept(token)) {
-      throw NotUnderstood();
-    }
-  }
-  void skip_newlines() {
-    while (accept("\n")) {
-    }
-  }
-
-  void skip_blanks() {
-    while (rest_.starts_with(' ') || rest_.starts_with('\t') || rest_.starts_with("\\\n") ||
-           rest_.starts_with("\r\n")) {
-      rest_.remove_prefix(rest_[0] == '\\' ? 2 : 1);
-    }
-    rest_.remove_prefix(rest_.starts_with('#') ? std::min(rest_.find('\n'), rest_.size()) : 0);
-  }
-
-  std::string_view cut(std::size_t size) {
-    const std::string_view piece = rest_.substr(0, size);
-    rest_.remove_prefix(piece.size());
-    return piece;
-  }
-
-  std::string_view cut_word() {
-    std::size_t end = 0;
-    while (end < rest_.size() &&
-           (!contains(" \t\r\n;&|()<>", rest_.substr(end, 1)) ||
-            (rest_[end] == '(' && end > 0 && contains("=@!+*?", rest_.substr(end - 1, 1))))) {
-      end += unit_length(rest_.substr(end));
-    }
-    return cut(std::max(end, std::size_t{1}));
-  }
-
-  /// Redirections change nothing that matters here.
-  bool skip_redirection() {
-    const std::size_t start = std::min(rest_.substr(0, 4).find_first_not_of("0123456789&"), rest_.size());
-    if (start == rest_.size() || (rest_[start] != '<' && rest_[start] != '>') || rest_.starts_with("&&")) {
-      return false;
-    }
-    const std::string_view sign = cut(rest_.find_first_not_of("<>&|-", start));
-    skip_blanks();
-    const std::string_view target = sign.ends_with("&-")     ? ""
-                                    : rest_.starts_with('(') ? cut(unit_length(rest_))
-                                                             : cut_word();
-    if (sign.ends_with("<<-") || (sign.ends_with("<<") && !sign.ends_with("<<<"))) {
-      documents_.push_back(trim(target, "'\"\\"));
-    }
-    return true;
-  }
-
-  void advance() {
-    for (skip_blanks(); !in_test_ && skip_redirection(); skip_blanks()) {
-    }
-    if (rest_.starts_with(";;") || rest_.starts_with("&&") || rest_.starts_with("||")) {
-      token_ = cut(2);
-    } else {
-      token_ = rest_.starts_with("((") ? cut(unit_length(rest_)) : cut_word();
-    }
-    in_test_ = token_ == "[[" || (in_test_ && token_ != "]]");
-    for (const std::string_view end :
-         token_ == "\n" ? std::exchange(documents_, {}) : decltype(documents_)()) {
-      while (!rest_.empty() && trim(cut(std::min(rest_.find('\n'), rest_.size()) + 1)) != end) {
-      }
-    }
-  }
-
-  Node list() {
-    Node all;
-    for (skip_newlines();
-         !token_.empty() && !at({"then", "elif", "else", "fi", "do", "done", "esac", "}", ")", ";;"});
-         skip_newlines()) {
-      Node one = chain();
-      if (accept("&")) {
-        all.parts.emplace_back(Node{Kind::subshell}).parts.push_back(std::move(one));
-      } else {
-        all.parts.push_back(std::move(one));
-        accept(";");
-      }
-    }
-    return all;
-  }
-
-  Node chain() {
-    Node all{Kind::chain};
-    all.parts.push_back(pipeline());
-    while (at({"&&", "||"})) {
-      all.words.push_back(take());
-      skip_newlines();
-      all.parts.push_back(pipeline());
-    }
-    return all;
-  }
-
-  Node pipeline() {
-    Node all{accept("!") ? Kind::negation : Kind::list};
-    all.parts.push_back(command());
-    while (accept("|")) {
-      accept("&");
-      skip_newlines();
-      all.kind = Kind::subshell;
-      all.parts.push_back(command());
-    }
-    return all;
-  }
-
-  Node command() {
-    if (++depth_ > kMaxNesting) {
-      throw NotUnderstood();
-    }
-    Node node = accept("if")                         ? choice()
-                : accept("for")                      ? for_each()
-                : accept("while") || accept("until") ? loop()
-                : accept("case")                     ? cases()
-                : accept("{")                        ? closed_by("}", Kind::list)
-                : accept("(")                        ? closed_by(")", Kind::subshell)
-                : accept("function")                 ? function(take())
-                                                     : simple();
-    --depth_;
-    return node;
-  }
-
-  Node closed_by(std::string_view closing, Kind kind) {
-    Node node{kind};
-    node.parts.push_back(list());
-    expect(closing);
-    return node;
-  }
-
-  Node choice() {
-    Node node{Kind::choice};
-    do {
-      node.parts.push_back(closed_by("then", Kind::list));
-      node.parts.push_back(list());
-    } while (accept("elif"));
-    if (accept("else")) {
-      node.parts.push_back(list());
-    }
-    expect("fi");
-    return node;
-  }
-
-  Node loop() {
-    list();
-    expect("do");
-    return closed_by("done", Kind::loop);
-  }
-
-  Node for_each() {
-    if (token_.starts_with("((")) {
-      return loop();
-    }
-    Words words{take()};
-    skip_newlines();
-    if (!accept("in")) {
-      words.emplace_back("\"$@\"");
-    } else {
-      while (at_word()) {
-        words.push_back(take());
-      }
-    }
-    accept(";");
-    skip_newlines();
-    expect("do");
-    Node node = closed_by("done", Kind::for_each);
-    node.words = std::move(words);
-    return node;
-  }
-
-  Node cases() {
-    Node node{Kind::cases, {take()}};
-    skip_newlines();
-    expect("in");
-    for (skip_newlines(); !accept("esac"); skip_newlines()) {
-      accept("(");
-      Words patterns{take()};
-      while (accept("|")) {
-        patterns.push_back(take());
-      }
-      expect(")");
-      node.parts.emplace_back(list()).words = std::move(patterns);
-      accept(";;");
-    }
-    return node;
-  }
-
-  Node function(std::string name) {
-    if (accept("(")) {
-      expect(")");
-    }
-    skip_newlines();
-    Node node{Kind::function, {std::move(name)}};
-    node.parts.push_back(command());
-    return node;
-  }
-
-  Node simple() {
-    Node node{Kind::simple};
-    while (at_word() || (in_test_ && !token_.empty())) {
-      node.words.push_back(take());
-    }
-    if (node.words.size() == 1 && token_ == "(") {
-      return function(node.words[0]);
-    }
-    // With no word, it was a redirection alone.
-    return !node.words.empty() || at({"\n", ";", "&&", "||", ""}) ? node : throw NotUnderstood();
-  }
-
-  std::string_view rest_;
-  std::string_view token_;
-  /// The words that end the here-documents of this line.
-  std::vector<std::string_view> documents_;
-  bool in_test_ = false;
-  int depth_ = 0;
-};
-
-}  // namespace
-
-std::size_t unit_length(std::string_view text, int depth) {
-  if (text[0] == '\\') {
-    return std::min<std::size_t>(2, text.size());
-  }
-  if (text[0] == '\'' || text[0] == '`') {
-    return std::min(text.find(text[0], 1), text.size() - 1) + 1;
-  }
-  const std::size_t start = text.starts_with("${") || text.starts_with("$(") ? 1 : 0;
-  const char closing = text[start] == '"' ? '"' : text[start] == '(' ? ')' : start == 1 ? '}' : '\0';
-  if (closing == '\0') {
-    return 1;
-  }
-  std::size_t at = start + 1;
-  while (at < text.size() && text[at] != closing && depth < kMaxNesting) {
-    const bool is_plain = (closing == '"' && text[at] == '\'') || (closing != ')' && text[at] == '(');
-    at += is_plain ? 1 : unit_length(text.substr(at), depth + 1);
-  }
-  return depth < kMaxNesting ? std::min(at + 1, text.size()) : text.size();
+  ++parser.depth_;
 }
 
-std::optional<Node> parse(std::string_view script) {
+void Parser::fail(std::string construct) const { throw SyntaxError{line_, std::move(construct)}; }
+
+std::string_view Parser::cut(std::size_t size) {
+  const std::string_view piece = rest_.substr(0, size);
+  rest_.remove_prefix(piece.size());
+  line_ += static_cast<std::uint32_t>(std::ranges::count(piece, '\n'));
+  return piece;
+}
+
+void Parser::skip_blanks() {
+  while (rest_.starts_with(' ') || rest_.starts_with('\t') || rest_.starts_with("\\\n")) {
+    cut(rest_[0] == '\\' ? 2 : 1);
+  }
+  cut(rest_.starts_with('#') ? rest_.find('\n') : 0);
+}
+
+void Parser::skip_newlines() {
+  while (accept("\n")) {
+    read_documents();
+  }
+}
+
+bool Parser::accept(std::string_view sign) {
+  skip_blanks();
+  return rest_.starts_with(sign) && !cut(sign.size()).empty();
+}
+
+bool Parser::at_keyword(std::string_view keyword) {
+  skip_blanks();
+  return rest_.starts_with(keyword) && contains(" \t\n;&|()<>", rest_.substr(keyword.size(), 1));
+}
+
+bool Parser::accept_keyword(std::string_view keyword) { return at_keyword(keyword) && accept(keyword); }
+
+void Parser::expect_keyword(std::string_view keyword) {
+  if (!accept_keyword(keyword)) {
+    fail();
+  }
+}
+
+bool Parser::at_end_of_list() {
+  constexpr auto kClosers =
+      std::to_array<std::string_view>({"then", "else", "elif", "fi", "do", "done", "esac", "}"});
+  skip_blanks();
+  return rest_.empty() || rest_.starts_with(')') || rest_.starts_with(";;") || rest_.starts_with(";&") ||
+         std::ranges::any_of(kClosers, [&](std::string_view closer) { return at_keyword(closer); });
+}
+
+Script Parser::script() {
+  Script script;
+  const bool has_carriage_returns = contains(rest_, "\r\n");
   try {
-    return Parser(script).script();
-  } catch (const NotUnderstood&) {
+    for (skip_newlines(); !rest_.empty(); skip_newlines()) {
+      Node line = list(true);
+      if (!rest_.empty() && !rest_.starts_with('\n')) {
+        fail();
+      }
+      script.commands.parts.push_back(std::move(line));
+    }
+  } catch (SyntaxError& error) {
+    if (error.construct.empty() && has_carriage_returns) {
+      error.construct = kWindowsLineEndings;
+    }
+    script.error = std::move(error);
+  }
+  return script;
+}
+
+Node Parser::list(bool is_one_line) {
+  Node list{.line = line_};
+  for (bool goes_on = true; goes_on;) {
+    if (!is_one_line) {
+      skip_newlines();
+    }
+    if (at_end_of_list() || rest_.starts_with('\n')) {
+      break;
+    }
+    Node item = chain();
+    if (accept("&")) {
+      list.parts.push_back({.kind = Node::Kind::background, .line = item.line});
+      list.parts.back().parts.push_back(std::move(item));
+    } else {
+      list.parts.push_back(std::move(item));
+      goes_on = !at_end_of_list() && (accept(";") || rest_.starts_with('\n'));
+    }
+  }
+  return list;
+}
+
+Node Parser::chain() {
+  Node chain{.kind = Node::Kind::chain, .line = line_};
+  chain.parts.push_back(pipeline());
+  for (skip_blanks(); rest_.starts_with("&&") || rest_.starts_with("||"); skip_blanks()) {
+    chain.operators.emplace_back(cut(2));
+    skip_newlines();
+    chain.parts.push_back(pipeline());
+  }
+  return chain.parts.size() == 1 ? std::move(chain.parts[0]) : std::move(chain);
+}
+
+Node Parser::pipeline() {
+  const Nesting nesting(*this);
+  if (dialect_ == Dialect::bash && accept_keyword("time")) {
+    accept_keyword("-p");
+  }
+  Node pipeline{.kind = Node::Kind::pipeline, .line = line_};
+  if (accept_keyword("!")) {
+    pipeline.kind = Node::Kind::negation;
+    pipeline.parts.push_back(this->pipeline());
+    return pipeline;
+  }
+  pipeline.parts.push_back(command());
+  for (skip_blanks(); rest_.starts_with('|') && !rest_.starts_with("||"); skip_blanks()) {
+    cut(rest_.starts_with("|&") && dialect_ == Dialect::bash ? 2 : 1);
+    skip_newlines();
+    pipeline.parts.push_back(command());
+  }
+  return pipeline.parts.size() == 1 ? std::move(pipeline.parts[0]) : std::move(pipeline);
+}
+
+Node Parser::command() {
+  skip_blanks();
+  const std::uint32_t line = line_;
+  std::optional<Node> node = compound();
+  if (!node) {
+    return simple();
+  }
+  node->line = line;
+  while (read_redirection(*node)) {
+  }
+  return *std::move(node);
+}
+
+std::optional<Node> Parser::compound() {
+  Node node;
+  if (dialect_ == Dialect::bash && accept("((")) {
+    node.kind = Node::Kind::arithmetic;
+    node.words.push_back(arithmetic());
+  } else if (accept("(")) {
+    node.kind = Node::Kind::subshell;
+    node.parts.push_back(list());
+    if (!accept(")")) {
+      fail();
+    }
+  } else if (accept_keyword("{")) {
+    node = list();
+    expect_keyword("}");
+  } else if (accept_keyword("if")) {
+    node = choice();
+  } else if (accept_keyword("for")) {
+    node = for_loop();
+  } else if (at_keyword("while") || at_keyword("until")) {
+    node.kind =
+        cut(std::string_view("while").size()) == "while" ? Node::Kind::while_loop : Node::Kind::until_loop;
+    node.parts.push_back(list());
+    node.parts.push_back(loop_body());
+  } else if (accept_keyword("case")) {
+    node = cases();
+  } else if (dialect_ != Dialect::dash && accept_keyword("[[")) {
+    node = extended_test();
+  } else if (accept_keyword("function")) {
+    if (dialect_ == Dialect::dash) {
+      fail("the keyword `function`");
+    }
+    node = function(word());
+  } else {
     return std::nullopt;
   }
+  return node;
 }
+
+Node Parser::function(Word name) {
+  const Nesting nesting(*this);
+  if (accept("(") && !accept(")")) {
+    fail();
+  }
+  skip_newlines();
+  Node node{.kind = Node::Kind::function, .line = line_};
+  node.words.push_back(std::move(name));
+  node.parts.push_back(command());
+  return node;
+}
+
+Node Parser::simple() {
+  Node node{.kind = Node::Kind::simple, .line = line_};
+  while (true) {
+    if (read_redirection(node)) {
+      continue;
+    }
+    if (!at_word()) {
+      break;
+    }
+    node.words.push_back(word());
+  }
+  if (node.words.size() == 1 && rest_.starts_with('(')) {
+    return function(std::move(node.words[0]));
+  }
+  if (node.words.empty() && node.redirections.empty()) {
+    fail();
+  }
+  return node;
+}
+
+Node Parser::choice() {
+  Node node{.kind = Node::Kind::choice};
+  do {
+    node.parts.push_back(list());
+    expect_keyword("then");
+    node.parts.push_back(list());
+  } while (accept_keyword("elif"));
+  if (accept_keyword("else")) {
+    node.parts.push_back(list());
+  }
+  expect_keyword("fi");
+  return node;
+}
+
+Node Parser::loop_body() {
+  accept(";");
+  skip_newlines();
+  expect_keyword("do");
+  Node body = list();
+  expect_keyword("done");
+  return body;
+}
+
+Node Parser::for_loop() {
+  Node node{.kind = Node::Kind::for_each};
+  if (accept("((")) {
+    if (dialect_ != Dialect::bash) {
+      fail("a `for` that counts");
+    }
+    node.kind = Node::Kind::counting;
+    for (int count = 0; count < 2; ++count) {
+      read_text(node.words.emplace_back(), Place::arithmetic, true, ";");
+      cut(1);
+    }
+    node.words.push_back(arithmetic());
+  } else {
+    node.words.push_back(word());
+    skip_newlines();
+    if (accept_keyword("in")) {
+      while (at_word()) {
+        node.words.push_back(word());
+      }
+    } else {
+      node.words.push_back({{.kind = Part::Kind::parameter, .is_quoted = true, .text = "@"}});
+    }
+  }
+  node.parts.push_back(loop_body());
+  return node;
+}
+
+Node Parser::cases() {
+  Node node{.kind = Node::Kind::cases};
+  node.words.push_back(word());
+  skip_newlines();
+  expect_keyword("in");
+  for (skip_newlines(); !accept_keyword("esac"); skip_newlines()) {
+    accept("(");
+    std::vector<Word> patterns;
+    do {
+      patterns.push_back(word());
+    } while (accept("|"));
+    if (!accept(")")) {
+      fail();
+    }
+    Node& branch = node.parts.emplace_back(list());
+    branch.words = std::move(patterns);
+    branch.operators = {accept(";;&") ? ";;&" : accept(";&") ? ";&" : ";;"};
+    if (branch.operators[0] == ";;" ? !accept(";;") && !at_keyword("esac") : dialect_ != Dialect::bash) {
+      fail();
+    }
+  }
+  return node;
+}
+
+Node Parser::extended_test() {
+  constexpr auto kSigns = std::to_array<std::string_view>({"&&", "||", "(", ")", "<", ">"});
+  const bool is_bash = dialect_ == Dialect::bash;
+  Node node{.kind = Node::Kind::extended_test};
+  for (skip_newlines(); !accept_keyword("]]"); skip_newlines()) {
+    if (!is_bash && rest_.starts_with('(')) {
+      fail();
+    }
+    if (is_bash && !node.words.empty() && plain_text(node.words.back()) == "=~") {
+      node.words.push_back(word(Place::regular_expression));
+    } else if (const auto* sign =
+                   std::ranges::find_if(kSigns, [&](std::string_view each) { return accept(each); });
+               sign != kSigns.end()) {
+      node.words.push_back({{.text = std::string(*sign)}});
+    } else {
+      node.words.push_back(word());
+    }
+  }
+  return node;
+}
+
+bool Parser::read_redirection(Node& node) {
+  constexpr auto kOperations = std::to_array<std::string_view>(
+      {"&>>", "&>", "<<<", "<<-", "<<", "<&", "<>", "<", ">>", ">&", ">|", ">"});
+  skip_blanks();
+  const std::size_t digits = !rest_.empty() && is_digit(rest_[0]) ? 1 : 0;
+  const std::string_view after = rest_.substr(digits);
+  const auto* operation =
+      std::ranges::find_if(kOperations, [&](std::string_view each) { return after.starts_with(each); });
+  if (operation == kOperations.end() || after.starts_with("<(") || after.starts_with(">(") ||
+      (after[0] == '&' && (dialect_ == Dialect::dash || digits != 0))) {
+    return false;
+  }
+  if (*operation == "<<<" && dialect_ != Dialect::bash) {
+    fail("a here-string");
+  }
+  const int descriptor = digits != 0 ? rest_[0] - '0' : after[0] == '<' ? 0 : 1;
+  cut(digits + operation->size());
+  const auto target = std::make_shared<Word>(word());
+  if (*operation == "<<" || *operation == "<<-") {
+    Document& document =
+        documents_.emplace_back(Document{.strips_tabs = *operation == "<<-", .body = target});
+    for (const Part& part : std::exchange(*target, {})) {
+      document.delimiter += part.text;
+      document.is_quoted = document.is_quoted || part.is_quoted;
+    }
+  }
+  node.redirections.push_back({descriptor, std::string(*operation), target});
+  return true;
+}
+
+void Parser::read_documents() {
+  for (const Document& document : std::exchange(documents_, {})) {
+    const std::uint32_t first_line = line_;
+    std::string body;
+    while (!rest_.empty()) {
+      std::string_view line = cut(rest_.find('\n'));
+      cut(1);
+      line.remove_prefix(document.strips_tabs ? std::min(line.find_first_not_of('\t'), line.size()) : 0);
+      if (line == document.delimiter) {
+        break;
+      }
+      body.append(line).push_back('\n');
+    }
+    if (document.is_quoted) {
+      document.body->push_back({.is_quoted = true, .text = std::move(body)});
+    } else {
+      Parser(body, dialect_, first_line, depth_).read_text(*document.body, Place::document, true, "");
+    }
+  }
+}
+
+Script parse(std::string_view text, Dialect dialect) { return Parser(text, dialect).script(); }
 
 }  // namespace elfcheck::shell

@@ -30,6 +30,55 @@ void word_entry_point(const Facts& facts, const container::StartFailure& failure
   }
 }
 
+void word_stop(const Facts& facts, const shell::Stop& stop, Finding& finding) {
+  using Kind = shell::Stop::Kind;
+  const std::string start =
+      fmt::format("{} ends before it starts its program: ",
+                  stop.file.empty() ? "The image's command" : fmt::format("{}:{}", stop.file, stop.line));
+  finding.source_file = stop.file;
+  finding.source_line = stop.file.empty() ? 0 : static_cast<int>(stop.line);
+  switch (stop.kind) {
+    case Kind::refusal:
+      finding.message = start + "it exits with a failure";
+      finding.fixes.push_back({"See what the script asks for there, and give the container that."});
+      break;
+    case Kind::unset_variable:
+      finding.message = fmt::format("{}`set -u` is on, and {} is not set", start, stop.name);
+      finding.fixes.push_back(
+          {fmt::format("Write ${{{}:-}} in the script, or set it in the image.", stop.name)});
+      break;
+    case Kind::missing_file:
+    case Kind::missing_command:
+      finding.message =
+          fmt::format("{}{} is not {}", start, stop.name.empty() ? "a command" : stop.name,
+                      stop.kind == Kind::missing_file ? "in the image" : "found, or cannot be run");
+      finding.fixes.push_back({"Add it to the image. If a volume brings it, use --ignore entry-point."});
+      break;
+    case Kind::unsupported:
+      finding.message = fmt::format("{}its shell does not take {}", start, stop.name);
+      if (stop.name == shell::kWindowsLineEndings && !stop.file.empty()) {
+        advise(facts, finding, "Give the script Unix line endings.", fixes::ConvertLineEndings{stop.file});
+      } else {
+        finding.fixes.push_back({"Run the script with bash, as by `#!/bin/bash`, or write it for POSIX sh."});
+      }
+      break;
+    case Kind::failure:
+      finding.message = fmt::format("{}`{}` fails", start, stop.name);
+      finding.fixes.push_back({"Mend that line of the script."});
+      break;
+  }
+  if (!stop.is_certain) {
+    finding.evidence.emplace_back("A variable, a volume or a program that runs earlier may prevent it.");
+  }
+}
+
+void word_unknown_user(const std::string& user, Finding& finding) {
+  finding.message = fmt::format("The runtime cannot start the image as {}: that is not in its /etc/passwd{}",
+                                user, contains(user, ":") ? " and /etc/group" : "");
+  finding.when = "before the entry point starts";
+  finding.fixes.push_back({"Add the account to the image, or give USER as a number."});
+}
+
 void word_requirement(const Facts& facts, const cuda::UnmetRequirement& unmet, Finding& finding) {
   finding.message = fmt::format("The GPU runtime may refuse to start the image on driver {}: {} asks for {}",
                                 facts.options.driver, unmet.variable, unmet.first_alternative);
@@ -87,6 +136,12 @@ void word_compat_driver(const Facts& facts, const cuda::CompatDriver& compat, bo
 void word_container_fault(const Facts& facts, const Fault& fault, Finding& finding) {
   switch (fault.code) {
     case Code::entry_point:
+      if (const auto* stop = std::get_if<shell::Stop>(&fault.details)) {
+        return word_stop(facts, *stop, finding);
+      }
+      if (const auto* user = std::get_if<rules::UnknownUser>(&fault.details)) {
+        return word_unknown_user(user->name, finding);
+      }
       return word_entry_point(facts, fault.as<container::StartFailure>(), finding);
     case Code::driver_requirement:
       return word_requirement(facts, fault.as<cuda::UnmetRequirement>(), finding);

@@ -95,6 +95,16 @@ std::string describe_gap(const gaps::Gap& gap) {
              " in full, so its known entries were taken";
     case Reason::unfollowed_command:
       return script + " has a command whose effect could not be worked out";
+    case Reason::changed_files:
+      return script + " " + gap.detail +
+             " before its program starts, and the files were checked as the image has them";
+    case Reason::uncertain_command:
+      return script + " may start another program than the one that was checked, or none";
+    case Reason::script_may_stop:
+      return script + " may end the container, on a condition that only running it would tell";
+    case Reason::run_time_variable:
+      return script + " goes on only with " + gap.detail +
+             ", which was taken to be given when the container starts";
     case Reason::computed_command:
       return script + " ends in a program whose name could not be worked out";
     case Reason::unchecked_program:
