@@ -90,7 +90,9 @@ part(commands/inventory USES check)
 part(commands/why USES check)
 part(commands/diff USES check)
 part(commands/capture USES inventory)
-part(commands/api USES capture diff explain why)
+# It is written on the public interface alone, and so sees no part of the analysis.
+part(commands/needs USES fs)
+part(commands/api USES capture diff explain needs why)
 
 target_include_directories(elfcheck_part_support SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 target_include_directories(elfcheck_part_support PUBLIC ${PROJECT_SOURCE_DIR}/include)

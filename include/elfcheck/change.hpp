@@ -28,8 +28,10 @@ struct Change {
   };
 
   Kind kind = Kind::set_variable;
-  std::string target;
-  std::string value;
+  // NOLINTBEGIN(readability-redundant-member-init): so that a caller may leave them out without a warning.
+  std::string target{};
+  std::string value{};
+  // NOLINTEND(readability-redundant-member-init)
 
   bool operator==(const Change&) const = default;
 };

@@ -32,10 +32,12 @@ ELFCHECK_API Result<Report> explain(const std::string& log, const Options& optio
 /// The NVIDIA driver, the toolkits and each copy of a CUDA library. Fills `inventory`.
 ELFCHECK_API Result<Report> inventory(const Options& options);
 
-/// What ldd would print for each target; with `relocate`, as `ldd -r`. Fills `listings`.
-ELFCHECK_API Result<Report> ldd(const Options& options, bool relocate = false);
-/// The same, with any of ldd's options.
-ELFCHECK_API Result<Report> ldd_with(const Options& options, const LddMode& mode);
+/// What ldd would print for each target. Fills `listings`.
+ELFCHECK_API Result<Report> ldd(const Options& options, const LddMode& mode = {});
+
+/// The files that must go along with the targets, and what the other machine needs. Fills `files`, `least`
+/// and `stray_paths`.
+ELFCHECK_API Result<Report> needs(const Options& options, const NeedsMode& mode = {});
 
 /// One ELF file in full. Fills `tables`. Needs a build with LIEF.
 ELFCHECK_API Result<Report> inspect(const Options& options);

@@ -37,6 +37,7 @@ class ELFCHECK_API Process {
   Result<std::vector<Binding>> bindings() const;
 
  private:
+  friend class Session;
   struct State;
   explicit Process(std::shared_ptr<const State> state);
 

@@ -45,8 +45,49 @@ struct RejectedFix {
   std::string reason;
 };
 
+/// What installed a file.
+struct Package {
+  enum class Manager { pip, conda, dpkg, rpm, apk };
+  std::string name;
+  std::string version;
+  Manager manager = Manager::pip;
+
+  bool is_of_system() const { return manager != Manager::pip && manager != Manager::conda; }
+  auto operator<=>(const Package&) const = default;
+};
+
+/// How the loader comes to a file. Each `via` says the same in the words of a report.
+enum class Rule {
+  program,
+  interpreter,
+  /// The name holds a slash.
+  path,
+  rpath,
+  library_path,
+  runpath,
+  cache,
+  /// glibc's built-in folders; musl's, or those of its path file.
+  default_directory,
+  /// A library of the driver, which will be there at run time.
+  assumed,
+};
+
 /// A file that plays a part in a finding.
 struct InvolvedFile {
+  enum class Part {
+    needs,
+    lacks,
+    has,
+    refused,
+    loaded,
+    not_loaded,
+    removed,
+    cannot_start,
+    in_image,
+    empty,
+    captures
+  };
+
   /// Such as "needs it", "lacks it" or "has it".
   std::string role;
   std::string path;
@@ -58,6 +99,9 @@ struct InvolvedFile {
   std::string chosen_because;
   /// In an image, the layer that brought or removed it, with its build step.
   std::string layer;
+  /// `role` and `owner` as values.
+  Part part = Part::needs;
+  std::optional<Package> package;
 };
 
 struct MissingSymbol {
@@ -196,6 +240,11 @@ struct LoadedFile {
   bool rolled_back = false;
   /// Other files of that name on the target.
   std::vector<std::string> shadowed;
+  /// `via` and `owner` as values.
+  Rule rule = Rule::program;
+  std::optional<Package> package;
+  /// It is a library of NVIDIA's driver, which the machine that runs the target brings.
+  bool is_driver = false;
 };
 
 /// One request for a library. The numbers are indexes into Scenario::loaded.
@@ -209,6 +258,8 @@ struct Edge {
 
 /// A call of dlopen that a scenario makes, or may make.
 struct DlopenCall {
+  enum class Source { target, option, recipe, python, code, note };
+
   std::string caller;
   /// Empty if it could not be worked out. In a call from code, * stands for a part that could not.
   std::string name;
@@ -216,8 +267,17 @@ struct DlopenCall {
   std::string origin;
   /// The file that it leads to; empty if there is none.
   std::string path;
+  /// `origin` as a value.
+  Source source = Source::code;
 
   auto operator<=>(const DlopenCall&) const = default;
+};
+
+/// A file, or a folder with all that is in it, that a scenario uses and the loader does not load.
+struct UsedPath {
+  std::string path;
+  std::string reason;
+  bool certain = false;
 };
 
 /// A process start and the dlopen calls after it.
@@ -228,6 +288,12 @@ struct Scenario {
   /// In the order of the requests.
   std::vector<Edge> edges;
   std::vector<DlopenCall> dlopens;
+  /// What the calls that it may make would load besides, with all that those files need.
+  std::vector<LoadedFile> possible;
+  /// Scripts, Python's modules and the C library's settings, if `Options::list_used_files` is set.
+  std::vector<UsedPath> used;
+  /// The user named it, or it is an image's command.
+  bool is_asked_for = false;
 };
 
 /// The files whose requests brought this one in, from the program to itself; empty for an index out of range.
@@ -239,12 +305,17 @@ ELFCHECK_API std::vector<std::vector<std::size_t>> cycles_of(const Scenario& sce
 
 /// A place that was, or would have been, tried for a library or a symbol.
 struct Candidate {
+  enum class Result { chosen, absent, skipped, fatal, lost };
+
   std::string path;
   /// The rule that proposed it, as in LoadedFile; empty for a copy that the search never reached.
   std::string via;
   /// "chosen", "absent", "skipped", "fatal" or "lost".
   std::string outcome;
   std::string reason;
+  /// `via` and `outcome` as values.
+  std::optional<Rule> rule;
+  Result result = Result::absent;
 };
 
 /// One search for a library, or one reference to a symbol.
@@ -292,6 +363,42 @@ struct Table {
   std::vector<std::vector<std::string>> rows;
 };
 
+/// A file or link that has to go along with a program; or with `NeedsMode::unused`, one that need not.
+struct NeededFile {
+  /// With no link before its last name.
+  std::string path;
+  std::uint64_t size = 0;
+  std::string reason;
+  /// It is used on every run, and not only on some.
+  bool certain = false;
+  /// The text of a symbolic link; empty for a file.
+  std::string link;
+  /// It lies outside the folders that were named.
+  bool outside = false;
+  std::optional<Package> package;
+};
+
+/// The oldest release of something that the other machine must have.
+struct Least {
+  /// "glibc", "libstdc++", "cpu" or "driver".
+  std::string what;
+  /// Such as "2.34", "3.4.30", "x86-64-v2" and "525.60.13".
+  std::string version;
+  /// What demands it. The symbol is empty for the last two.
+  std::string file;
+  std::string symbol;
+  /// The oldest release of each common distribution that has it.
+  std::vector<std::string> distributions;
+};
+
+/// An entry of an RPATH or RUNPATH that will not hold on another machine.
+struct StrayPath {
+  std::string file;
+  std::string entry;
+  /// It is taken from the current folder. Otherwise it is absolute, as one into the build tree is.
+  bool is_relative = false;
+};
+
 struct Report {
   /// The function that made it, such as "check", "why" or "diff".
   std::string command = "check";
@@ -319,6 +426,11 @@ struct Report {
   std::vector<std::string> targets;
   std::vector<std::string> options;
   std::vector<Gap> gaps;
+  std::vector<NeededFile> files;
+  /// `files` has those that nothing can load.
+  bool lists_unused = false;
+  std::vector<Least> least;
+  std::vector<StrayPath> stray_paths;
 
   /// Of the target as it is, so an error counts even if a baseline accepts it.
   Verdict verdict() const {

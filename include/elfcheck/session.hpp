@@ -8,6 +8,7 @@
 #include "elfcheck/change.hpp"
 #include "elfcheck/export.h"
 #include "elfcheck/options.hpp"
+#include "elfcheck/process.hpp"
 #include "elfcheck/report.hpp"
 #include "elfcheck/result.hpp"
 #include "elfcheck/views.hpp"
@@ -23,8 +24,11 @@ class ELFCHECK_API Session {
 
   const Options& options() const;
   /// The same target under other options. Those that say what is opened stay as they were: `targets`,
-  /// `root`, `filesystem`, `environment`, `working_directory`, `platform`, `tag` and `parser`.
+  /// `root`, `filesystem`, `environment`, `working_directory`, `platform`, `tag`, `parser`, `additions` and
+  /// `whole_files`. If one of those is given another value than its default, every question gives an Error.
   Session with_options(Options options) const;
+  /// The same files, to be asked about these paths among them. With none, about an image's command.
+  Session with_targets(std::vector<std::string> paths) const;
   /// The target as it would be after the changes, in their order.
   Result<Session> with_changes(const std::vector<Change>& changes) const;
 
@@ -33,6 +37,7 @@ class ELFCHECK_API Session {
   Result<Report> why(const std::string& name) const;
   Result<Report> explain(const std::string& log) const;
   Result<Report> inventory() const;
+  Result<Report> needs(const NeedsMode& mode = {}) const;
   Result<Report> ldd(const std::vector<std::string>& paths, const LddMode& mode = {}) const;
   Result<Report> inspect(const std::string& path) const;
   Result<Report> snapshot(const std::string& output_path) const;
@@ -42,6 +47,22 @@ class ELFCHECK_API Session {
   Result<FileView> file(const std::string& path) const;
   /// Of the scenario with this name in the report of `check`; by default of the first.
   Result<std::vector<Binding>> bindings(const std::string& scenario = {}) const;
+  /// As Process::exec, without reading the target again.
+  Result<Process> exec() const;
+
+  /// Otherwise it is a root or an image, with a `/` of its own.
+  bool is_on_host() const;
+  /// The paths that were named as targets, as the target sees them.
+  Result<std::vector<std::string>> named_paths() const;
+  Result<Entry> resolve(const std::string& path) const;
+  /// Sorted by name.
+  Result<std::vector<DirectoryEntry>> list(const std::string& path) const;
+  /// From an image or archive, see `Options::whole_files`.
+  Result<std::shared_ptr<const File>> read(const std::string& path) const;
+  /// Absent if no package claims the file.
+  Result<std::optional<Package>> package_of(const std::string& path) const;
+  /// The bytes of an /etc/ld.so.cache that leads each file's name to its path. The first of a name wins.
+  Result<std::string> loader_cache(const std::vector<LoadedFile>& files) const;
 
  private:
   struct State;

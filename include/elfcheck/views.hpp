@@ -5,17 +5,24 @@
 #include <string>
 #include <vector>
 
+#include "elfcheck/filesystem.hpp"
 #include "elfcheck/report.hpp"
 
 namespace elfcheck {
 
 struct SymbolView {
+  enum class Type { none, object, function, thread_local_object, indirect_function, other };
+
   std::string name;
   /// Empty for none.
   std::string version;
   /// For a needed symbol, the library that its version belongs to.
   std::string library;
   bool weak = false;
+  Type type = Type::none;
+  std::uint64_t size = 0;
+  /// A program has a copy of this variable of a library's, through a copy relocation.
+  bool is_copied = false;
 };
 
 struct NeededVersion {
@@ -41,6 +48,29 @@ struct FileView {
   std::optional<std::vector<std::string>> dlopen_names;
   /// Absent if that cannot be told.
   std::optional<GpuCode> gpu_code;
+  std::uint64_t size = 0;
+  /// In hexadecimal.
+  std::string build_id;
+  bool is_program = false;
+  /// Such as "x86-64-v3", if the file says that it needs more than the baseline.
+  std::string least_cpu;
+  /// For a file that is or holds a CUDA runtime, the oldest NVIDIA driver that runs it.
+  std::string least_driver;
+};
+
+struct Link {
+  /// With no link before its last name.
+  std::string path;
+  std::string text;
+};
+
+/// What a path leads to.
+struct Entry {
+  /// Absolute, and free of links.
+  std::string real_path;
+  FileStatus status;
+  /// Those on the way, in order.
+  std::vector<Link> links;
 };
 
 /// One file's reference to a symbol.

@@ -125,5 +125,30 @@ TEST_F(Sessions, OneCancelledQuestionSpoilsNoOther) {
   EXPECT_EQ(session_.check()->findings.size(), 1);
 }
 
+TEST_F(Sessions, RefuseAnOptionThatOnlyOpeningCanTake) {
+  EXPECT_EQ(session_.with_options({.root = "/other"}).check().error().message,
+            "root: a session keeps the one that it was opened with");
+  EXPECT_TRUE(session_.with_options(session_.options()).check());
+}
+
+TEST_F(Sessions, ListResolveAndReadTheTargetsFiles) {
+  const Session linked = *session_.with_changes(
+      {{Kind::link, "/opt/link", "a/lib"}, {Kind::write_file, "/opt/a/lib/note", "text"}});
+  const Entry entry = *linked.resolve("/opt/link/note");
+  EXPECT_EQ(entry.real_path, "/opt/a/lib/note");
+  EXPECT_THAT(entry.links, ElementsAre(Field(&Link::path, "/opt/link")));
+  EXPECT_THAT(*linked.list("/opt/link"), Contains(Field(&DirectoryEntry::name, "libgone.so")));
+  EXPECT_EQ((*linked.read("/opt/link/note"))->size(), 4);
+  EXPECT_EQ(linked.list("/none").error().message, "/none: No such file or directory");
+}
+
+TEST_F(Sessions, AreAskedAboutAnotherFileAndStartAProcess) {
+  EXPECT_EQ(session_.check()->verdict(), Verdict::fails);
+  const Session other = session_.with_targets({"/usr/lib/libold.so"});
+  EXPECT_EQ(other.check()->verdict(), Verdict::passes);
+  const Process process = *other.exec();
+  EXPECT_THAT(process.scenario().loaded, Contains(Field(&LoadedFile::rule, Rule::path)));
+}
+
 }  // namespace
 }  // namespace elfcheck

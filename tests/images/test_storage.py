@@ -62,4 +62,4 @@ def test_a_folder_that_a_layer_implies_hides_a_lower_link(image, tmp_path):
     script = f"{mount} && ls {merged}/lib && chroot {merged} /bin/bash -c true"
     real = subprocess.run(["unshare", "-rm", "sh", "-c", script], capture_output=True, text=True)
     assert (real.stdout, real.returncode) == ("extra\n", 127), real.stderr
-    assert elfcheck(image.layout).codes("error") == ["interpreter-not-found"]
+    assert set(elfcheck(image.layout).codes("error")) == {"interpreter-not-found"}

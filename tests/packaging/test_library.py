@@ -1,6 +1,7 @@
 """The installed library, as its users build against it."""
 
 import json
+import os
 import re
 import shutil
 
@@ -8,24 +9,35 @@ import pytest
 from delivery import EXAMPLES, MISSING, SOURCE, first_finding, run
 from standins import library
 
+STRICT = "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror"
+# The build took LIEF from the cache, which the machine of an installation does not have.
+HIDE = 'mount -t tmpfs none "$ELFCHECK_CACHE/lief" && exec "$@"'
+WITHOUT_CACHE = ("unshare", "-rm", "sh", "-c", HIDE, "sh")
+
 
 @pytest.fixture(scope="module")
 def examples(prefix, tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
-    run("cmake", "-S", EXAMPLES, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}")
-    run("cmake", "--build", folder)
+    run(*WITHOUT_CACHE, "cmake", "-S", EXAMPLES, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}", STRICT)
+    run(*WITHOUT_CACHE, "cmake", "--build", folder)
     return folder
 
 
 def test_cpp_example(examples, broken):
-    assert MISSING in run(examples / "check_cpp", broken, status=1)
-    assert "No failure found" in run(examples / "check_cpp", "/bin/sh")
+    assert MISSING in run(*WITHOUT_CACHE, examples / "check_cpp", broken, status=1)
+    assert "No failure found" in run(*WITHOUT_CACHE, examples / "check_cpp", "/bin/sh")
+
+
+def test_the_installed_program_has_its_own_lief(prefix):
+    assert "No failure" in run(*WITHOUT_CACHE, prefix / "bin/elfcheck", "--parser", "lief", "/bin/sh")
+    for path in (prefix / "bin/elfcheck", *prefix.glob("lib*/**/libelfcheck.so"), *prefix.rglob("lief.so")):
+        assert os.environ["ELFCHECK_CACHE"] not in run("readelf", "-d", path)
 
 
 def test_the_files_that_the_example_lists_are_enough_to_run(examples, tmp_path):
     for path in run(examples / "needed_files", "/bin/ls").splitlines():
         (tmp_path / path[1:]).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(path, tmp_path / path[1:])
+        shutil.copy(path, tmp_path / path[1:], follow_symlinks=False)
     assert "bin" in run("unshare", "-r", "chroot", tmp_path, "/bin/ls").split()
 
 

@@ -113,3 +113,25 @@ def test_a_report_shows_itself_with_the_targets_text_as_text(venv):
     html = python(venv, "print(elfcheck.check(dlopen=['<script>.so'])._repr_html_())")
     assert "&lt;script&gt;.so" in html
     assert "<script>" not in html
+
+
+def test_check_and_a_session_take_the_same_values(venv):
+    script = """
+spellings = [
+    dict(dlopen='libm.so.6,lazy,global', gpus='any', preload=None, find_fixes=False),
+    dict(dlopen=[{'name': 'libm.so.6', 'lazy': True, 'global': True}], gpus=['any'], find_fixes=False)]
+reports = [each for given in spellings for each in (elfcheck.check(**given), elfcheck.Session(**given).check())]
+print(all(report == reports[0] for report in reports))
+"""
+    assert python(venv, script) == "True"
+
+
+def test_closing_a_changed_session_leaves_its_original(venv):
+    script = """
+session = elfcheck.Session('/bin/sh')
+with session.with_changes([dict(kind='set_variable', target='A', value='b')]) as changed: changed.check()
+try: changed.check()
+except elfcheck.Error as error: print(error)
+print('glibc' in session.needs()['least'])
+"""
+    assert python(venv, script).splitlines() == ["the session is closed", "True"]

@@ -15,18 +15,15 @@ from judge import differences, predicted, prepare, really
 # Installed without their dependencies, since only their scripts are wanted.
 CONDA = [
     *("conda", "gcc_linux-64", "gxx_linux-64", "gfortran_linux-64", "binutils_linux-64", "clang_linux-64"),
-    *("cuda-nvcc", "cuda-nvcc_linux-64", "rust_linux-64", "go", "libxml2", "libglib", "proj", "libgdal-core"),
+    *("cuda-nvcc", "cuda-nvcc_linux-64", "rust_linux-64", "libxml2", "libglib", "proj", "libgdal-core"),
     *(
         "libudunits2",
         "libarrow",
-        "mpich",
         "openmpi",
         "esmf",
         "ruby",
-        "khronos-opencl-icd-loader",
-        "dotnet-runtime",
     ),
-    *("libpdal-core", "magics", "nvcc_linux-64", "openjdk"),
+    *("libpdal-core", "magics", "nvcc_linux-64"),
 ]
 DEBIAN = ["environment-modules", "lmod", "bash-completion", "virtualenvwrapper", "gawk", "flatpak"]
 
@@ -36,9 +33,12 @@ def shell(script):
 
 
 def install(folder):
-    """Gives the scripts, each with the variables that it is sourced with."""
+    """Gives the scripts."""
     conda, tools = folder / "conda", folder / "tools"
-    shell(f"micromamba create -qy -p {conda} --no-deps --override-channels -c conda-forge {' '.join(CONDA)}")
+    for package in CONDA:
+        shell(
+            f"micromamba create -qy -p {conda}/{package} --no-deps --override-channels -c conda-forge {package}"
+        )
     shell(f"{PYTHON} -m venv --without-pip {folder}/venv; uv venv -q --python {PYTHON} {folder}/uv")
     shell(f"uv venv -q --relocatable --python {PYTHON} {folder}/relocatable")
     shell(
@@ -56,15 +56,15 @@ def install(folder):
         f"cd {folder}/debian; apt-get download -qq {' '.join(DEBIAN)}; for each in *.deb; do dpkg-deb -x $each .; done"
     )
     patterns = [
-        "conda/etc/conda/activate.d/*.sh",
-        "conda/etc/profile.d/*.sh",
+        "conda/*/etc/conda/activate.d/*.sh",
+        "conda/*/etc/profile.d/*.sh",
         "*/bin/activate",
         "ros/install/*setup.*sh",
         "ros/install/robot/share/robot/package.*sh",
         "debian/etc/profile.d/*.sh",
     ]
     scripts = sorted(path for pattern in patterns for path in folder.glob(pattern) if path.is_file())
-    return [*(path for path in scripts if path.parent != conda / "bin"), Path("/etc/profile")]
+    return [*scripts, Path("/etc/profile")]
 
 
 def test_activation_scripts():
@@ -74,13 +74,13 @@ def test_activation_scripts():
     variables = {
         "PATH": f"{folder}/bin:/usr/bin:/bin",
         "HOME": str(folder),
-        "CONDA_PREFIX": f"{folder}/conda",
     }
     try:
         exact, in_part, wrong = [], [], []
         for script in install(folder):
             command = [shells["bash"], "-c", f". {script}; exec {folder}/bin/app"]
-            launch = {"command": command, "variables": variables, "folder": str(folder)}
+            prefix = {"CONDA_PREFIX": str(script.parents[3])} if script.parent.name == "activate.d" else {}
+            launch = {"command": command, "variables": variables | prefix, "folder": str(folder)}
             [found] = predicted([launch])
             real = really(launch)
             faults = differences(real, found) if real else ["does not start"] * ("failure" not in found)

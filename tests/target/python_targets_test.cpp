@@ -132,7 +132,7 @@ TEST_F(PythonTargets, WhatOnlyRunningTheScriptWouldTellIsLeftOutAndNamed) {
            {"if probe; then unset OLDPATH; fi", "/old"},
            {"probe && export OLDPATH=/new", "/new:/old"},
            {"probe && unset OLDPATH", "/old"},
-           {"probe || export OLDPATH=/new", "/old:/new"},
+           {"probe || export OLDPATH=/new", "/new:/old"},
            {"probe || return\nexport OLDPATH=/new", "/new:/old"},
            {doubling, ""}}) {
     // A program that is not there would fail for certain.

@@ -8,6 +8,14 @@ write_basic_package_version_file(${PROJECT_BINARY_DIR}/elfcheckConfigVersion.cma
 install(FILES ${PROJECT_BINARY_DIR}/elfcheckConfigVersion.cmake DESTINATION ${package_folder})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/elfcheck TYPE INCLUDE)
 
+if(ELFCHECK_WITH_LIEF)
+  # LIEF may lie in the builder's cache, so it goes along, with those of its libraries that no system has. A
+  # process can have only one C++ runtime, which is the system's.
+  install(IMPORTED_RUNTIME_ARTIFACTS LIEF::LIEF RUNTIME_DEPENDENCY_SET lief DESTINATION ${CMAKE_INSTALL_LIBDIR}/elfcheck)
+  install(RUNTIME_DEPENDENCY_SET lief DESTINATION ${CMAKE_INSTALL_LIBDIR}/elfcheck
+    PRE_EXCLUDE_REGEXES "^libstdc\\+\\+" "^libgcc_s" POST_EXCLUDE_REGEXES "^/lib" "^/usr/lib")
+endif()
+
 file(RELATIVE_PATH headers_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(${CMAKE_CURRENT_LIST_DIR}/elfcheck.pc.in ${PROJECT_BINARY_DIR}/elfcheck.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/elfcheck.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -4,30 +4,82 @@
 #include <algorithm>
 #include <array>
 #include <string_view>
+#include <utility>
 
 namespace elfcheck::cli {
 namespace {
 
-constexpr auto kCommands = std::to_array<std::string_view>(
-    {"check", "tree", "ldd", "why", "explain", "inventory", "graph", "inspect", "snapshot", "diff"});
+struct Command {
+  std::string_view name;
+  std::string_view operands;
+  std::string_view purpose;
+  std::string_view example;
+  /// Those of the options in kOfSomeCommands that it takes.
+  std::string_view options;
+};
 
-constexpr const char* kOverview = R"(Predicts what the dynamic loader will do, without running anything.
+constexpr std::string_view kOfSomeCommands =
+    " --baseline --find-links --no-fixes --data-relocs --function-relocs --unused --copy-to "
+    "--with-own-source ";
 
-Commands:
-  check [TARGET...]         Will it load, why not, and what fixes it (the default)
-  tree TARGET               What loads, from where, by which rule
-  ldd [-druv] FILE...       ldd's output, with nothing executed
-  why NAME [TARGET...]      For a library or symbol: who asks, what was tried, what won
-  explain LOG [TARGET...]   Diagnose a pasted error; - is standard input
-  diff OLD NEW [WHEEL...]   What is new, what is fixed, and which libraries changed
-  inventory [TARGET...]     The driver, toolkits and each copy of a CUDA library
-  graph TARGET              The dependency graph as DOT
-  inspect FILE              One file in full
-  snapshot TARGET -o FILE   A small capture that can be analysed elsewhere
+constexpr auto kCommands = std::to_array<Command>({
+    {"check", "[TARGET...]", "Will it load, why not, and what fixes it (the default)",
+     "/opt/venv --driver 535.104.05", " --baseline --find-links --no-fixes "},
+    {"tree", "TARGET", "What loads, from where, by which rule", "/opt/venv --import torch", " --baseline "},
+    {"ldd", "[-druv] FILE...", "ldd's output, with nothing executed", "-r image.tar /usr/bin/python3",
+     " --data-relocs --function-relocs --unused "},
+    {"why", "NAME [TARGET...]", "For a library or symbol: who asks, what was tried, what won",
+     "libcudnn.so.8 /opt/venv", ""},
+    {"explain", "LOG [TARGET...]", "Diagnose a pasted error; - is standard input", "train.log /opt/venv",
+     " --find-links --no-fixes "},
+    {"needs", "TARGET [PROGRAM...]", "The files to ship, and what the other machine must have",
+     "/usr/bin/curl --copy-to root", " --unused --copy-to "},
+    {"diff", "OLD NEW [WHEEL...]", "What is new, what is fixed, and which libraries changed",
+     "old.tar new.tar", " --find-links --no-fixes "},
+    {"inventory", "[TARGET...]", "The driver, toolkits and each copy of a CUDA library", "/opt/venv", ""},
+    {"graph", "TARGET", "The dependency graph as DOT", "/usr/bin/git -o git.dot", " --baseline "},
+    {"inspect", "FILE", "One file in full", "libcudnn.so.8", ""},
+    {"snapshot", "TARGET -o FILE", "A small capture that can be analysed elsewhere",
+     "/opt/venv -o venv.snapshot", " --with-own-source "},
+});
 
+constexpr const char* kTargets = R"(
 A target is an ELF file, a folder of libraries, a Python environment, a root filesystem, a wheel, an image
 or a snapshot. With none, it is the active Python environment.
 )";
+
+std::string overview() {
+  constexpr std::size_t kColumn = 30;
+  std::string text =
+      "Predicts what the dynamic loader will do, without running anything.\n\nCommands, each with a --help "
+      "of its own:\n";
+  for (const Command& command : kCommands) {
+    std::string usage = "  " + std::string(command.name) + " " + std::string(command.operands);
+    usage.resize(kColumn, ' ');
+    text.append(usage).append(command.purpose).append("\n");
+  }
+  return text + kTargets;
+}
+
+std::string help_for(CLI::App& app, const std::vector<std::string>& operands) {
+  const auto* command =
+      operands.empty() ? kCommands.end() : std::ranges::find(kCommands, operands[0], &Command::name);
+  if (command == kCommands.end()) {
+    return app.help();
+  }
+  for (CLI::Option* option : app.get_options()) {
+    const std::string name = " " + option->get_name() + " ";
+    if (option->get_positional() || (kOfSomeCommands.find(name) != std::string_view::npos &&
+                                     command->options.find(name) == std::string_view::npos)) {
+      option->group("");
+    }
+  }
+  const std::string start = "elfcheck " + std::string(command->name) + " ";
+  const std::string all = app.help();
+  return start + std::string(command->operands) + "\n  " + std::string(command->purpose) +
+         "\n\nExample:\n  " + start + std::string(command->example) + "\n" +
+         all.substr(all.find("\nOptions:"));
+}
 
 constexpr const char* kExitStatus =
     "Exit status: 0 nothing at or above --fail-on; 1 findings; 2 could not analyse all that was named.";
@@ -36,6 +88,7 @@ constexpr const char* kExitStatus =
 struct RawValues {
   std::vector<std::string> operands;
   std::vector<std::string> dlopen;
+  std::vector<std::string> additions;
   std::string library_path;
   std::string preload;
   std::string format = "text";
@@ -67,6 +120,7 @@ void declare_options(CLI::App& app, Arguments& arguments, RawValues& raw) {
   value("--preload", "LIST", raw.preload, "The simulated LD_PRELOAD; empty unsets it");
   repeated("--dlopen", "STEP", raw.dlopen,
            "NAME[,lazy][,global][,deepbind][,noload][,from=OBJECT], in order");
+  repeated("--add", "SOURCE:DESTINATION", raw.additions, "As if this had been copied into the target");
   repeated("--import", "MODULE", options.imports, "A Python import, in order");
   repeated("--recipe", "FILE", options.recipe_files, "More load recipes");
   app.add_flag_callback(
@@ -80,7 +134,9 @@ void declare_options(CLI::App& app, Arguments& arguments, RawValues& raw) {
   app.add_flag("--all", options.all, "Check every program and library");
   app.add_flag("-d,--data-relocs", arguments.ldd.data_relocations, "For ldd: also bind data symbols");
   app.add_flag("-r,--function-relocs", arguments.ldd.function_relocations, "For ldd: also bind every symbol");
-  app.add_flag("-u,--unused", arguments.ldd.unused, "For ldd: list the direct dependencies that are unused");
+  app.add_flag("-u,--unused", arguments.ldd.unused,
+               "For ldd: list the direct dependencies that are unused. For needs: what nothing loads");
+  value("--copy-to", "DIR", arguments.needs.copy_to, "For needs: write the files as a root");
   value("--format", "text|json|sarif|html", raw.format, "The form of the report")
       ->check(one_of({"text", "json", "sarif", "html"}));
   value("-o,--output", "FILE", arguments.output, "Where the report or the snapshot goes");
@@ -148,7 +204,8 @@ std::optional<Error> take_operands(std::vector<std::string> operands, Arguments&
     operands.erase(operands.begin());
     return first;
   };
-  if (!operands.empty() && std::ranges::find(kCommands, operands.front()) != kCommands.end()) {
+  if (!operands.empty() &&
+      std::ranges::find(kCommands, operands.front(), &Command::name) != kCommands.end()) {
     arguments.command = take();
   }
   const std::string& command = arguments.command;
@@ -161,6 +218,11 @@ std::optional<Error> take_operands(std::vector<std::string> operands, Arguments&
   }
   if (std::ranges::find(operands, "") != operands.end()) {
     return Error{"a target is the empty string"};
+  }
+  if (command == "needs") {
+    arguments.needs.unused = std::exchange(arguments.ldd.unused, false);
+  } else if (!arguments.needs.copy_to.empty()) {
+    return Error{"--copy-to: only needs takes this option"};
   }
   if (const LddMode& ldd = arguments.ldd;
       command != "ldd" && (ldd.data_relocations || ldd.function_relocations || ldd.unused)) {
@@ -213,7 +275,7 @@ void take_choices(const CLI::App& app, const RawValues& raw, Arguments& argument
 Result<Arguments> parse_arguments(const std::vector<std::string>& words) {
   Arguments arguments;
   RawValues raw;
-  CLI::App app(kOverview, "elfcheck");
+  CLI::App app(overview(), "elfcheck");
   app.footer(kExitStatus);
   app.set_version_flag("--version", "elfcheck " + version());
   app.get_formatter()->column_width(36);
@@ -221,7 +283,7 @@ Result<Arguments> parse_arguments(const std::vector<std::string>& words) {
   try {
     app.parse(prepare_words(words));
   } catch (const CLI::CallForHelp&) {
-    return Arguments{.help = app.help()};
+    return Arguments{.help = help_for(app, app.get_option("ARGUMENTS")->results())};
   } catch (const CLI::CallForVersion& request) {
     return Arguments{.help = std::string(request.what()) + "\n"};
   } catch (const CLI::ParseError& error) {
@@ -233,6 +295,13 @@ Result<Arguments> parse_arguments(const std::vector<std::string>& words) {
       return call.error();
     }
     arguments.options.dlopen.push_back(*call);
+  }
+  for (const std::string& text : raw.additions) {
+    const std::size_t colon = text.rfind(':');
+    if (colon == std::string::npos || colon == 0 || colon + 1 == text.size()) {
+      return Error{"--add " + text + ": give SOURCE:DESTINATION"};
+    }
+    arguments.options.additions.push_back({text.substr(0, colon), text.substr(colon + 1)});
   }
   if (std::optional<Error> error = take_operands(raw.operands, arguments)) {
     return *std::move(error);

@@ -21,6 +21,7 @@ struct Arguments {
   /// Absent for `--fail-on never`.
   std::optional<Severity> fail_on = Severity::error;
   LddMode ldd;
+  NeedsMode needs;
   /// If set, print this and do nothing else.
   std::string help;
 };

@@ -46,8 +46,9 @@ Result<Report> run_command(const Arguments& arguments) {
     const Result<std::string> log = read_log(arguments.operand);
     return log ? explain(*log, options) : log.error();
   }
-  return command == "ldd"         ? ldd_with(options, arguments.ldd)
+  return command == "ldd"         ? ldd(options, arguments.ldd)
          : command == "why"       ? why(arguments.operand, options)
+         : command == "needs"     ? needs(options, arguments.needs)
          : command == "inventory" ? inventory(options)
          : command == "diff"      ? diff(options)
          : command == "inspect"   ? inspect(options)

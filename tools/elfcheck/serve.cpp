@@ -40,9 +40,11 @@ class Server {
                        : verb == "open"   ? elfcheck_open(json.c_str(), control, &made, &text)
                        : verb == "ask"    ? elfcheck_ask(find(first), json.c_str(), control, &text)
                        : verb == "change" ? elfcheck_change(find(first), json.c_str(), control, &made, &text)
+                       : verb == "close"  ? ELFCHECK_LOADS
                        : verb == "diff"
                            ? elfcheck_diff(find(first), find(second), json.c_str(), control, &text)
                            : ELFCHECK_NOT_ANALYSED;
+    sessions_.erase(verb == "close" ? first : 0);
     if (made != nullptr) {
       sessions_.emplace(++last_, Session(made, elfcheck_close));
     }

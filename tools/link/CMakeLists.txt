@@ -12,7 +12,7 @@ target_include_directories(elfcheck INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(elfcheck PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} LINKER_LANGUAGE CXX
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib INSTALL_RPATH_USE_LINK_PATH ON)
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib INSTALL_RPATH $ORIGIN/elfcheck)
 
 # The programs name elfcheck_core by its file, to leave out the shared libraries that it would bring. Their own
 # objects come first, and so stand in for its members that define the same functions.
@@ -55,19 +55,15 @@ if(ELFCHECK_WITH_LIEF)
   # The module lies the same way from the program in the build tree as in an installation.
   file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/elfcheck)
   target_compile_definitions(elfcheck_program_linkage_objects PRIVATE ELFCHECK_LIEF_MODULE="${from_program}/lief.so")
-  set_target_properties(elfcheck_lief PROPERTIES PREFIX "" OUTPUT_NAME lief INSTALL_RPATH_USE_LINK_PATH ON
+  set_target_properties(elfcheck_lief PROPERTIES PREFIX "" OUTPUT_NAME lief INSTALL_RPATH $ORIGIN
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${from_program})
 else()
   elfcheck_add_linkage(elfcheck_program_linkage SOURCES ../../lib/formats/elf/without_lief.cpp LIBRARIES ${libraries})
 endif()
 
 # DT_RPATH, unlike DT_RUNPATH, comes before LD_LIBRARY_PATH, and also serves the libraries' own needs. It
-# names every folder that a library was taken from, so a broken LD_LIBRARY_PATH is never reached. LIEF's
-# is first, since a LIEF from conda may need the newer libstdc++ that lies beside it.
+# names every folder that a library was taken from, so a broken LD_LIBRARY_PATH is never reached.
 set(folders "")
-if(ELFCHECK_WITH_LIEF)
-  list(APPEND folders $<TARGET_FILE_DIR:LIEF::LIEF>)
-endif()
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so.6
   OUTPUT_VARIABLE standard_library OUTPUT_STRIP_TRAILING_WHITESPACE)
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libc.so.6

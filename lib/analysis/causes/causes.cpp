@@ -137,7 +137,7 @@ void add_files_and_clues(const Facts& facts, Cause& cause, bool search_symbols) 
 Involved describe_file(const Facts& facts, Part part, const std::string& path, loader::ObjectId id) {
   const fs::View& view = facts.view();
   Involved file{part,         path, facts.releases->label_of(view, path), facts.owners->label_of(path),
-                std::nullopt, id};
+                std::nullopt, id,   facts.owners->package_of(path)};
   if (facts.subject.layer_of) {
     file.layer = facts.subject.layer_of(
         view.exists(path) ? view.real_path(path)

@@ -10,19 +10,7 @@ using rules::Faults;
 using simulate::Run;
 
 struct Involved {
-  enum class Part {
-    needs,
-    lacks,
-    has,
-    refused,
-    loaded,
-    not_loaded,
-    removed,
-    cannot_start,
-    in_image,
-    empty,
-    captures
-  };
+  using Part = InvolvedFile::Part;
   Part part;
   std::string path;
   std::string release;
@@ -30,6 +18,7 @@ struct Involved {
   std::optional<LayerChange> layer;
   /// Set for a file that the fault's run loaded.
   loader::ObjectId id = loader::kNoObject;
+  std::optional<Package> package;
 };
 
 /// Evidence, of which each kind says what `path` and `detail` are.

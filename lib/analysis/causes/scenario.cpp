@@ -29,14 +29,16 @@ Scenario graph_of(const Run& run, bool on_use) {
   const Run::Boundary end = run.use_begins && !on_use ? *run.use_begins
                                                       : Run::Boundary{run.process->objects().size(),
                                                                       run.process->searches().size()};
-  Scenario scenario{.name = run.scenario_name(on_use)};
+  Scenario scenario{.name = run.scenario_name(on_use), .is_asked_for = run.plan.is_asked_for()};
   for (ObjectId id = 0; id < end.objects; ++id) {
     const loader::LoadedObject& object = run.object(id);
     scenario.loaded.push_back({.name = object.name,
                                .path = run.path_of(id),
-                               .via = std::string(to_string(object.via)),
+                               .via = std::string(loader::to_string(object.via)),
                                .by = object.loaded_by < id ? scenario.loaded[object.loaded_by].path : "",
-                               .rolled_back = object.rolled_back});
+                               .rolled_back = object.rolled_back,
+                               .rule = object.via,
+                               .is_driver = run.facts->releases->is_driver(fs::name_of(object.name))});
   }
   for (std::size_t i = 0; i < end.searches; ++i) {
     if (const loader::Search& search = run.process->searches()[i]; search.requester != kNoObject) {
@@ -53,12 +55,23 @@ Scenario scenario_of(const Facts& facts, const Run& run, bool on_use) {
   Scenario scenario = graph_of(run, on_use);
   for (LoadedFile& file : scenario.loaded) {
     file.owner = facts.owners->label_of(file.path);
+    file.package = facts.owners->package_of(file.path);
     // Modules of one name in two packages have nothing to do with each other.
     if (!contains(file.name, "/") || fs::name_of(file.name).starts_with("lib")) {
       file.shadowed = other_copies(facts, file.name, file.path);
     }
   }
   return scenario;
+}
+
+std::vector<LoadedFile> possible_files(const Facts& facts, const Run& run, const Run& with_calls) {
+  std::vector<LoadedFile> files = graph_of(with_calls, true).loaded;
+  files.erase(files.begin(), files.begin() + std::min(std::ssize(files), std::ssize(run.process->objects())));
+  for (LoadedFile& file : files) {
+    file.owner = facts.owners->label_of(file.path);
+    file.package = facts.owners->package_of(file.path);
+  }
+  return files;
 }
 
 std::vector<DlopenCall> calls_of(const Run& run, bool with_use) {
@@ -68,7 +81,7 @@ std::vector<DlopenCall> calls_of(const Run& run, bool with_use) {
   std::set<DlopenCall> seen;
   for (const simulate::Call& call : run.calls) {
     DlopenCall shown{run.path_of(call.caller), call.name, kOrigins.at(static_cast<std::size_t>(call.origin)),
-                     call.path};
+                     call.path, call.origin};
     if ((with_use || !call.is_on_use) && seen.insert(shown).second) {
       calls.push_back(std::move(shown));
     }

@@ -12,6 +12,10 @@ Scenario graph_of(const simulate::Run& run, bool on_use);
 /// The same with each file's owner and the copies that it shadows.
 Scenario scenario_of(const Facts& facts, const simulate::Run& run, bool on_use);
 
+/// What `with_calls`, which is the run with the calls that it may make, has loaded besides.
+std::vector<LoadedFile> possible_files(const Facts& facts, const simulate::Run& run,
+                                       const simulate::Run& with_calls);
+
 std::vector<DlopenCall> calls_of(const simulate::Run& run, bool with_use);
 
 /// The paths from the program to the object.

@@ -39,6 +39,11 @@ class PythonHost final : public python::Host {
   python::FailureId note_link_error(python::LinkError error) override;
   python::Answer begin_package(const std::string& name, const python::Site& site) override;
   python::Answer end_package(const std::string& name, const python::Site& site) override;
+  void note_module(const std::string& file, bool is_certain) override {
+    if (run_.facts->options.list_used_files && !file.empty()) {
+      run_.modules.emplace_back(file, is_certain);
+    }
+  }
   void give_up(gaps::Gap gap) override;
 
   /// By their ids.

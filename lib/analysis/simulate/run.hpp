@@ -45,6 +45,9 @@ struct Run {
   Variables changed_variables;
   /// The modules that it has imported, of those that recipes ask about.
   StringSet imported;
+  /// The file of each imported module, and whether that is on every path. Only if the options list used
+  /// files.
+  std::vector<std::pair<std::string, bool>> modules;
   std::vector<std::string> assumptions;
   std::vector<gaps::Gap> gaps;
 

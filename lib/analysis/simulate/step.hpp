@@ -12,7 +12,7 @@
 
 namespace elfcheck::simulate {
 
-enum class Origin { target, option, recipe, python, code, note };
+using Origin = DlopenCall::Source;
 
 /// What the source of a step knows of whether it is made. Ordered, so that the lesser of two is the more
 /// doubtful. The rules turn it into a severity.

@@ -11,6 +11,7 @@
 #include "container/user.hpp"
 #include "cuda/container_runtime.hpp"
 #include "cuda/names.hpp"
+#include "fs/host.hpp"
 #include "fs/path.hpp"
 #include "image/build_step.hpp"
 #include "image/bundle.hpp"
@@ -52,13 +53,24 @@ OpenedSystem open_image(const ArchiveInput& input, const Options& options, const
     system.subject.files = archive::naming(input.name, [&] {
       return archive::open_squashfs(input.source.file, input.name, {}, system.subject.assumptions);
     });
-    system.is_plain = !image::holds_a_system(fs::View(system.subject.files));
+    system.is_plain = archive::is_app_image(*start) || !image::holds_a_system(fs::View(system.subject.files));
     return system;
   }
   const image::Selection selection{options.tag.empty() ? input.tag : options.tag, options.platform};
   image::Image image = archive::naming(input.name, [&] {
-    return image::read_image(input.source, selection, read_options(options), control,
-                             files_that_scripts_lack);
+    return image::read_image(
+        input.source, selection, read_options(options), control, [&](const image::Image& read) {
+          std::vector<std::string> paths = files_that_scripts_lack(read);
+          // An archive of plain files is a folder at its own path.
+          const std::string place =
+              read.manifest
+                  ? ""
+                  : fs::View(fs::host_filesystem(), fs::host_working_directory()).real_path(input.name);
+          for (const std::string& path : options.whole_files) {
+            paths.push_back(path.substr(!place.empty() && fs::is_within(path, place) ? place.size() : 0));
+          }
+          return paths;
+        });
   });
   OpenedSystem system{
       .name = input.name,
@@ -180,6 +192,7 @@ std::vector<container::StartedProgram> add_entry_point(OpenedSystem& system, con
   }
   subject.script_sets_paths = !has_final_paths(system.inherited);
   subject.stop = start.stop;
+  subject.start_files = start.files;
   subject.runs_ldconfig = subject.runs_ldconfig || start.runs_ldconfig;
   subject.ldconfig_folders = start.ldconfig_folders;
   subject.user = start.user;

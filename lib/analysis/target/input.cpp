@@ -204,6 +204,7 @@ archive::ReadOptions read_options(const Options& options) {
   archive::ReadOptions read{.scratch_directory = options.scratch_directory,
                             .whole_elf_files = options.parser == Parser::lief,
                             .wanted = wanted_by(recipes::load_recipes(options.recipe_files))};
+  read.whole_paths.insert(options.whole_files.begin(), options.whole_files.end());
   if (!options.gpus.empty()) {
     read.wanted.needed_summaries = {elf::gpu_code_summariser().kind};
   }

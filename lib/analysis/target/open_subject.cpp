@@ -9,6 +9,8 @@
 #include "fs/shortage.hpp"
 #include "support/failure.hpp"
 #include "support/release.hpp"
+#include "target/additions.hpp"
+#include "target/bundles.hpp"
 #include "target/detect.hpp"
 #include "target/image_subject.hpp"
 #include "target/input.hpp"
@@ -100,6 +102,26 @@ void add_scripts(OpenedSystem& system, const fs::View& view, const Paths& script
   }
 }
 
+void add_started_programs(Subject& subject, const std::vector<container::StartedProgram>& started) {
+  for (const container::StartedProgram& program : started) {
+    const fs::View at_start(subject.files, subject.working_directory);
+    add_python_command(subject, at_start, program);
+    add_node_modules(subject, at_start, program);
+  }
+}
+
+/// A script, or a name on PATH, is followed as an image's command is.
+void add_command(OpenedSystem& system, const std::string& name, const Options& options) {
+  system.command = {name};
+  system.inherited.try_emplace("PATH", container::kDefaultPath);
+  std::vector<std::string> earlier = std::move(system.subject.start_files);
+  add_started_programs(system.subject, add_entry_point(system, options));
+  if (system.subject.start_files.empty()) {
+    throw Failure(name + ": not a file that can be run, nor a program on PATH");
+  }
+  std::ranges::move(earlier, std::back_inserter(system.subject.start_files));
+}
+
 void add_named_targets(OpenedSystem& system, const Paths& paths, const Options& options,
                        const Control& control) {
   Subject& subject = system.subject;
@@ -108,6 +130,11 @@ void add_named_targets(OpenedSystem& system, const Paths& paths, const Options& 
   for (const std::string& path : paths) {
     if (is_python_script(view, path)) {
       add_once(scripts, view.tidy(path));
+      continue;
+    }
+    if (const auto start = view.read_start(path, 2);
+        options.list_used_files && (start ? *start == "#!" : !contains(path, "/") && !view.exists(path))) {
+      add_command(system, start ? view.tidy(path) : path, options);
       continue;
     }
     for (Target& target : detect_targets(view, path, options)) {
@@ -139,54 +166,10 @@ void add_targets(OpenedSystem& system, const Paths& paths, const Options& option
       started = add_entry_point(system, options);
     }
     add_system_targets(subject, system.name, system.inherited, options, control);
-    for (const container::StartedProgram& program : started) {
-      const fs::View at_start(subject.files, subject.working_directory);
-      add_python_command(subject, at_start, program);
-      add_node_modules(subject, at_start, program);
-    }
+    add_started_programs(subject, started);
   } else {
     add_named_targets(system, paths, options, control);
   }
-}
-
-/// What a user who unpacked the archive would name: its one folder, or its folders of libraries side by side.
-Paths targets_in_archive(const fs::View& view, std::string top) {
-  const auto contents = [&] {
-    Paths paths = view.glob(top, "*");
-    std::erase(paths, top + "/__MACOSX");
-    return paths.empty() ? view.glob(top, ".*") : paths;
-  };
-  const auto is_layout = [](const std::string& path) {
-    return has(Paths{"bin", "lib", "lib64", "targets", "nvidia"}, fs::name_of(path)) ||
-           is_library_name(fs::name_of(path)) || path.ends_with(".dist-info");
-  };
-  const auto is_folder = [&](const std::string& path) {
-    return view.resolve_link(path) && view.resolve_link(path)->status.type == FileType::directory;
-  };
-  while (contents().size() == 1 && is_folder(contents()[0]) && !is_layout(contents()[0])) {
-    top = contents()[0];
-  }
-  Paths folders = contents();
-  if (std::ranges::any_of(folders, is_layout)) {
-    return {top};
-  }
-  std::erase_if(folders, [&](const std::string& path) {
-    return !is_folder(path) ||
-           std::ranges::all_of(std::array{"*.so*", "lib*/*.so*", "*/lib/*.so*", "pyvenv.cfg"},
-                               [&](const char* glob) { return view.glob(path, glob).empty(); });
-  });
-  return folders.empty() ? Paths{top} : folders;
-}
-
-/// An archive of plain files becomes a folder in its own place. Returns the targets in it.
-Paths mount_archive(OpenedSystem& system, const OpenedSystem& archive, const fs::View& outer,
-                    const std::string& path) {
-  const std::string place = outer.is_file(path) ? outer.real_path(path) : "/archive";
-  Subject& subject = system.subject;
-  subject.files = fs::mount(subject.files, archive.subject.files, place);
-  subject.assumptions.push_back(archive.name + " was read as if it were unpacked into a folder " + place +
-                                ", which is what commands act on.");
-  return targets_in_archive(fs::View(subject.files), place);
 }
 
 /// Returns the targets that the packages bring.
@@ -243,7 +226,7 @@ Opened open_target(const Options& options, const Control& control) {
                   ": the first target is not an image");
   }
   if (is_snapshot) {
-    if (options.targets.size() > 1) {
+    if (options.targets.size() > 1 || !options.additions.empty()) {
       throw Failure(input->name + ": a snapshot holds its own targets, and takes no others");
     }
     return {.snapshot = open_snapshot(*input, options, control)};
@@ -260,7 +243,7 @@ Opened open_target(const Options& options, const Control& control) {
       inner = open_unpacked_root(outer, paths[0]);
     }
     if (inner && inner->is_plain && system.name == "/") {
-      std::ranges::move(mount_archive(system, *inner, outer, paths[i]), std::back_inserter(targets));
+      std::ranges::move(mount_archive(system, *inner, outer, paths[i], control), std::back_inserter(targets));
     } else if (later) {
       throw Failure(paths[i] + ": only the first target can be an image or a snapshot");
     } else if (inner) {
@@ -269,6 +252,7 @@ Opened open_target(const Options& options, const Control& control) {
       targets.push_back(paths[i]);
     }
   }
+  std::vector<Target> added = add_host_files(system.subject, options.additions);
   read_apptainer_settings(system);
   Subject& subject = system.subject;
   subject.working_directory = fs::join_path(subject.working_directory, options.working_directory);
@@ -285,6 +269,9 @@ Opened open_target(const Options& options, const Control& control) {
   if (!packages.wheels.empty()) {
     subject.variables = used_variables(system.inherited, subject.place, options);
     add_wheels(system, opened.paths, packages.wheels, options, control);
+  }
+  if (opened.paths.empty() && options.imports.empty()) {
+    std::ranges::move(added, std::back_inserter(opened.package_targets));
   }
   opened.system = std::move(system);
   return opened;

@@ -89,6 +89,8 @@ struct Subject {
   bool runs_ldconfig = false;
   /// Those that it is given beside the configured ones.
   std::vector<std::string> ldconfig_folders;
+  /// The scripts of the command, and what they read and start on their way.
+  std::vector<std::string> start_files;
   /// An entry script sets LD_LIBRARY_PATH or LD_PRELOAD, so the image's Env cannot.
   bool script_sets_paths = false;
   std::string working_directory = "/";

@@ -78,15 +78,18 @@ Answer ask(const Session& session, const Request& request) {
     return {.text = command == "file" ? report::to_json(value_of(session.file(only_path(request))))
                                       : report::to_json(value_of(session.bindings(request.scenario)))};
   }
-  return answer_of(command == "check"       ? session.check()
-                   : command == "why"       ? session.why(request.name)
-                   : command == "explain"   ? session.explain(request.log)
-                   : command == "inventory" ? session.inventory()
-                   : command == "ldd"       ? session.ldd(request.paths, request.ldd)
-                   : command == "inspect"   ? session.inspect(only_path(request))
-                   : command == "snapshot"  ? session.snapshot(request.output)
-                                            : Error{"request: unknown command \"" + command + "\""},
-                   request.style);
+  return answer_of(
+      command == "check"     ? session.check()
+      : command == "why"     ? session.why(request.name)
+      : command == "explain" ? session.explain(request.log)
+      : command == "needs"
+          ? (request.paths.empty() ? session : session.with_targets(request.paths)).needs(request.needs)
+      : command == "inventory" ? session.inventory()
+      : command == "ldd"       ? session.ldd(request.paths, request.ldd)
+      : command == "inspect"   ? session.inspect(only_path(request))
+      : command == "snapshot"  ? session.snapshot(request.output)
+                               : Error{"request: unknown command \"" + command + "\""},
+      request.style);
 }
 
 /// These commands do more without a session: they take their files among the targets, or need no target.
@@ -100,7 +103,7 @@ Answer run(const Request& request) {
                      request.style);
   }
   if (request.paths.empty() && (command == "ldd" || command == "inspect")) {
-    return answer_of(command == "ldd" ? ldd_with(options, request.ldd) : inspect(options), request.style);
+    return answer_of(command == "ldd" ? ldd(options, request.ldd) : inspect(options), request.style);
   }
   return ask(value_of(Session::open(options)), request);
 }

@@ -47,6 +47,13 @@ Result<Report> explain(const std::string& log, const Options& options) {
   return ask_once(options, [&](const Session& session) { return session.explain(log); });
 }
 
+Result<Report> needs(const Options& options, const NeedsMode& mode) {
+  if (!mode.copy_to.empty() && has(options.targets, "-")) {
+    return Error{"--copy-to: an image has to be read twice for that, so give it as a file"};
+  }
+  return ask_once(options, [&](const Session& session) { return session.needs(mode); });
+}
+
 Result<Report> diff(const Options& options) {
   const std::vector<std::string>& targets = options.targets;
   if (targets.size() < 2) {

@@ -42,11 +42,7 @@ Report api::list_files(const Subject& subject, const loader::System& system,
   return report;
 }
 
-Result<Report> ldd(const Options& options, bool relocate) {
-  return ldd_with(options, {.function_relocations = relocate});
-}
-
-Result<Report> ldd_with(const Options& options, const LddMode& mode) {
+Result<Report> ldd(const Options& options, const LddMode& mode) {
   return api::guarded([&] {
     const Control control(options);
     Options completed = options;

@@ -23,4 +23,22 @@ std::shared_ptr<const Question> OpenTarget::prepare(const Options& options) cons
   return question;
 }
 
+const Question& OpenTarget::for_files(const Options& options) const {
+  std::unique_lock lock(mutex_);
+  if (!for_files_) {
+    lock.unlock();
+    Options plain = options;
+    plain.stop = {};
+    plain.progress = nullptr;
+    // With a dlopen step to make, no default target is looked for.
+    if (opened_.paths.empty() && plain.imports.empty() && opened_.system.command.empty()) {
+      plain.dlopen.resize(1);
+    }
+    std::shared_ptr<const Question> question = prepare(plain);
+    lock.lock();
+    for_files_ = for_files_ ? for_files_ : std::move(question);
+  }
+  return *for_files_;
+}
+
 }  // namespace elfcheck::api

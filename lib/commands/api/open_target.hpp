@@ -29,6 +29,8 @@ class OpenTarget {
 
   const target::Opened& opened() const { return opened_; }
   std::shared_ptr<const Question> prepare(const Options& options) const;
+  /// For questions about files, which need no target to be chosen. It is prepared once.
+  const Question& for_files(const Options& options) const;
 
  private:
   std::shared_ptr<const Question> first() const;
@@ -38,6 +40,7 @@ class OpenTarget {
   mutable std::mutex mutex_;
   /// All later questions build on what this one has read.
   mutable std::shared_ptr<const Question> first_;
+  mutable std::shared_ptr<const Question> for_files_;
 };
 
 }  // namespace elfcheck::api

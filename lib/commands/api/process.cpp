@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "api/guarded.hpp"
+#include "api/session_state.hpp"
 #include "causes/causes.hpp"
 #include "causes/scenario.hpp"
 #include "elfcheck/elfcheck.hpp"
@@ -19,28 +20,12 @@ namespace {
 
 using simulate::Plan;
 
-/// What all copies of a process share. It refers to its own members, so it stays where it was made.
-struct Setting {
-  explicit Setting(Options given)
-      : options(std::move(given)),
-        control(options),
-        subject(options.targets.empty() ? target::open_bare_system(options, control)
-                                        : target::open_subject(options, control)),
-        facts(facts::gather(subject, options, control)) {}
-
-  simulate::Run start() const {
-    const simulate::Plans plans = simulate::plan_scenarios(facts);
-    const auto found = std::ranges::find_if(plans, &Plan::then_calls);
-    return simulate::Simulation(facts).load(
-        found != plans.end() ? *found
-                             : Plan{.kind = Plan::Kind::calls, .name = "dlopen", .then_calls = true});
-  }
-
-  Options options;
-  Control control;
-  Subject subject;
-  Facts facts;
-};
+simulate::Run start_process(const Facts& facts) {
+  const simulate::Plans plans = simulate::plan_scenarios(facts);
+  const auto found = std::ranges::find_if(plans, &Plan::then_calls);
+  return simulate::Simulation(facts).load(
+      found != plans.end() ? *found : Plan{.kind = Plan::Kind::calls, .name = "dlopen", .then_calls = true});
+}
 
 std::vector<Finding> findings_of(const simulate::Run& run) {
   rules::Faults faults;
@@ -65,7 +50,7 @@ struct Process::State {
     std::atomic<bool> is_lent = false;
   };
 
-  State(std::shared_ptr<const Setting> shared, simulate::Run finished, const State* earlier = nullptr)
+  State(std::shared_ptr<const api::Question> shared, simulate::Run finished, const State* earlier = nullptr)
       : setting(std::move(shared)), run(std::move(finished)) {
     answers->scenario = causes::scenario_of(setting->facts, run, false);
     answers->findings = findings_of(run);
@@ -88,7 +73,7 @@ struct Process::State {
     return *answers;
   }
 
-  std::shared_ptr<const Setting> setting;
+  std::shared_ptr<const api::Question> setting;
   simulate::Run run;
   std::shared_ptr<Answers> answers = std::make_shared<Answers>();
   std::vector<std::shared_ptr<Answers>> lent_before;
@@ -98,8 +83,24 @@ Process::Process(std::shared_ptr<const State> state) : state_(std::move(state)) 
 
 Result<Process> Process::exec(const Options& options) {
   return api::guarded([&] {
-    const auto setting = std::make_shared<Setting>(options);
-    return Process(std::make_shared<State>(setting, setting->start()));
+    const Control control(options);
+    target::Opened opened =
+        options.targets.empty()
+            ? target::Opened{.system = {.subject = target::open_bare_system(options, control),
+                                        .inherited = options.root.empty() && !options.filesystem
+                                                         ? options.environment
+                                                         : Variables()},
+                             .has_targets = true}
+            : target::open_target(options, control);
+    const auto question = std::make_shared<const api::Question>(opened, options, nullptr);
+    return Process(std::make_shared<State>(question, start_process(question->facts)));
+  });
+}
+
+Result<Process> Session::exec() const {
+  return state_->run([&] {
+    const std::shared_ptr<const api::Question> question = state_->target->prepare(options());
+    return Process(std::make_shared<Process::State>(question, start_process(question->facts)));
   });
 }
 

@@ -114,6 +114,17 @@ void take_options(Keys& keys, Options& options) {
   keys.read("gpus", options.gpus);
   keys.read("with_own_source", options.with_own_source);
   keys.read("find_links", options.find_links);
+  keys.read("list_used_files", options.list_used_files);
+  keys.read("whole_files", options.whole_files);
+  if (const Json additions = keys.take("additions"); !additions.is_null()) {
+    options.additions.clear();
+    for (const Json& item : additions) {
+      Keys each(item, "options: additions");
+      each.read("source", options.additions.emplace_back().source);
+      each.read("destination", options.additions.back().destination);
+      each.require_all_taken();
+    }
+  }
   keys.read("baseline", options.baseline);
   keys.read("cpu", options.cpu);
   keys.read("secure", options.secure);
@@ -154,6 +165,8 @@ Request read_request(const char* text, Options options) {
   keys.read("data_relocations", request.ldd.data_relocations);
   keys.read("function_relocations", request.ldd.function_relocations);
   keys.read("unused", request.ldd.unused);
+  request.needs.unused = request.ldd.unused;
+  keys.read("copy_to", request.needs.copy_to);
   keys.read("versions", request.ldd.versions);
   keys.choose("format", std::array<std::string_view, 4>{"text", "json", "sarif", "html"},
               request.style.format);

@@ -18,6 +18,7 @@ struct Request {
   std::string scenario;
   std::vector<std::string> paths;
   LddMode ldd;
+  NeedsMode needs;
   Style style{.format = Style::Format::json};
 };
 

@@ -3,10 +3,12 @@
 #include "api/files.hpp"
 #include "api/guarded.hpp"
 #include "api/open_target.hpp"
+#include "api/session_state.hpp"
 #include "diff/baseline.hpp"
 #include "diff/diff.hpp"
 #include "explain/explain.hpp"
 #include "inventory/inventory.hpp"
+#include "needs/needs.hpp"
 #include "target/changes.hpp"
 #include "target/open_subject.hpp"
 #include "why/views.hpp"
@@ -30,16 +32,6 @@ Options without_default_target(Options options) {
 
 }  // namespace
 
-struct Session::State {
-  std::shared_ptr<const api::OpenTarget> target;
-  Options options;
-
-  template <typename Command>
-  auto ask(const Options& given, Command command) const {
-    return api::guarded([&] { return command(target->prepare(given)->facts); });
-  }
-};
-
 Session::Session(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 Result<Session> Session::open(const Options& options) {
@@ -53,19 +45,42 @@ const Options& Session::options() const { return state_->options; }
 
 Session Session::with_options(Options options) const {
   const Options& own = state_->options;
-  options.targets = own.targets;
-  options.root = own.root;
-  options.filesystem = own.filesystem;
-  options.environment = own.environment;
-  options.working_directory = own.working_directory;
-  options.platform = own.platform;
-  options.tag = own.tag;
-  options.parser = own.parser;
-  return Session(std::make_shared<State>(State{state_->target, std::move(options)}));
+  std::string misuse = state_->misuse;
+  const auto keep = [&](auto field, const char* name) {
+    if (options.*field != Options().*field && options.*field != own.*field) {
+      misuse = std::string(name) + ": a session keeps the one that it was opened with";
+    }
+    options.*field = own.*field;
+  };
+  keep(&Options::targets, "targets");
+  keep(&Options::root, "root");
+  keep(&Options::filesystem, "filesystem");
+  keep(&Options::environment, "environment");
+  keep(&Options::working_directory, "working_directory");
+  keep(&Options::platform, "platform");
+  keep(&Options::tag, "tag");
+  keep(&Options::parser, "parser");
+  keep(&Options::additions, "additions");
+  keep(&Options::whole_files, "whole_files");
+  return Session(std::make_shared<State>(State{state_->target, std::move(options), std::move(misuse)}));
+}
+
+Session Session::with_targets(std::vector<std::string> paths) const {
+  State state = *state_;
+  target::Opened opened = state.target->opened();
+  if (opened.snapshot) {
+    state.misuse = "a snapshot holds its own targets, and takes no others";
+  }
+  opened.paths = std::move(paths);
+  opened.has_targets = false;
+  opened.package_targets.clear();
+  opened.system.subject.targets.clear();
+  state.target = std::make_shared<api::OpenTarget>(std::move(opened), state.target);
+  return Session(std::make_shared<State>(std::move(state)));
 }
 
 Result<Session> Session::with_changes(const std::vector<Change>& changes) const {
-  return api::guarded([&] {
+  return state_->run([&] {
     State state = *state_;
     std::vector<Change> others = changes;
     std::erase_if(others,
@@ -93,6 +108,10 @@ Result<Report> Session::explain(const std::string& log) const {
 
 Result<Report> Session::inventory() const { return state_->ask(options(), commands::inventory); }
 
+Result<Report> Session::needs(const NeedsMode& mode) const {
+  return state_->run([&] { return commands::needs(*this, mode); });
+}
+
 Result<Report> Session::ldd(const std::vector<std::string>& paths, const LddMode& mode) const {
   return state_->ask(without_default_target(options()), [&](const Facts& facts) {
     return api::list_files(facts.subject, *facts.system, paths, facts.options, mode);
@@ -105,7 +124,7 @@ Result<Report> Session::inspect(const std::string& path) const {
 }
 
 Result<Report> Session::snapshot(const std::string& output_path) const {
-  return api::guarded([&] { return api::take_snapshot(state_->target->opened(), options(), output_path); });
+  return state_->run([&] { return api::take_snapshot(state_->target->opened(), options(), output_path); });
 }
 
 Result<Report> Session::diff(const Session& newer) const {
@@ -114,11 +133,6 @@ Result<Report> Session::diff(const Session& newer) const {
   return state_->ask(without_fixes, [&](const Facts& older) {
     return commands::diff(older, newer.state_->target->prepare(newer.options())->facts);
   });
-}
-
-Result<FileView> Session::file(const std::string& path) const {
-  return state_->ask(without_default_target(options()),
-                     [&](const Facts& facts) { return commands::view_of(facts, path); });
 }
 
 Result<std::vector<Binding>> Session::bindings(const std::string& scenario) const {

@@ -76,7 +76,7 @@ class Copies {
     facts_.static_runtime(path);
     facts_.releases->is_stub_driver(facts_.view(), path);
     facts_.releases->in_header(facts_.view(), path);
-    describe_file(facts_, causes::Involved::Part::has, path);
+    causes::describe_file(facts_, causes::Involved::Part::has, path);
     std::vector<std::string> names;
     std::ranges::transform(file->dynamic.dependencies, std::back_inserter(names), &elf::Dependency::name);
     for (const machine_code::DlopenCall& call :

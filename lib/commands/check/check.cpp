@@ -8,6 +8,7 @@
 #include "causes/ignore.hpp"
 #include "causes/roots.hpp"
 #include "causes/scenario.hpp"
+#include "causes/used_paths.hpp"
 #include "check/supposing.hpp"
 #include "fixes/joint.hpp"
 #include "report/wording/findings.hpp"
@@ -53,6 +54,13 @@ std::vector<Scenario> scenarios_of(const Outcome& outcome) {
     const auto further = is_runs_last ? possible.find(run->plan.name) : possible.end();
     scenarios[i].dlopens =
         causes::calls_of(further != possible.end() ? *further->second : *run, is_runs_last);
+    if (further != possible.end() && run != further->second) {
+      scenarios[i].possible = causes::possible_files(outcome.facts, *run, *further->second);
+    }
+    if (outcome.facts.options.list_used_files && is_runs_last) {
+      scenarios[i].used =
+          causes::paths_used_by(outcome.facts, further != possible.end() ? *further->second : *run);
+    }
   });
   return scenarios;
 }

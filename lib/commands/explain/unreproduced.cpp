@@ -48,8 +48,8 @@ bool describe_order(const Facts& facts, const std::string& user, const Import& i
     add_once(folders, std::string(fs::parent_of(user)));
     add_once(folders, std::string(fs::parent_of(*lacking)));
     const std::string library_path = join(folders, ":");
-    finding.files = {report::file_of(describe_file(facts, Involved::Part::needs, user)),
-                     report::file_of(describe_file(facts, Involved::Part::lacks, *lacking))};
+    finding.files = {report::file_of(causes::describe_file(facts, Involved::Part::needs, user)),
+                     report::file_of(causes::describe_file(facts, Involved::Part::lacks, *lacking))};
     finding.provider = *lacking;
     finding.evidence.push_back(
         fmt::format("It happens in a process that loads {} before {}.", *lacking, user));
@@ -100,7 +100,7 @@ bool name_the_winner(const Outcome& outcome, const LoggedError& error, Finding& 
   const loader::ObjectId id = run.find_loaded(glob);
   finding.scenario = run.plan.name;
   finding.provider = run.path_of(id);
-  finding.files = {report::file_of(describe_file(facts, Involved::Part::loaded, finding.provider))};
+  finding.files = {report::file_of(causes::describe_file(facts, Involved::Part::loaded, finding.provider))};
   finding.files[0].chosen_because = report::why_chosen(facts, run, id);
 
   const fixes::SetVariable unset{fixes::kLibraryPath};
@@ -108,7 +108,7 @@ bool name_the_winner(const Outcome& outcome, const LoggedError& error, Finding& 
   const std::string own = without.process ? without.path_of(without.find_loaded(glob)) : "";
   if (!own.empty() && !facts.view().same_file(own, finding.provider)) {
     finding.severity = Severity::error;
-    finding.files.push_back(report::file_of(describe_file(facts, Involved::Part::not_loaded, own)));
+    finding.files.push_back(report::file_of(causes::describe_file(facts, Involved::Part::not_loaded, own)));
     finding.fixes.push_back(
         {"Run it without LD_LIBRARY_PATH, so that it loads " + own + ".", command_for(facts, unset)});
   }

@@ -33,22 +33,25 @@ Json call_json(const DlopenCall& call) {
   return object;
 }
 
+Json loaded_json(const LoadedFile& file) {
+  Json entry = object_of({{"name", file.name}, {"path", file.path}, {"via", file.via}, {"by", file.by}});
+  put(entry, {{"owner", &file.owner}});
+  if (file.rolled_back) {
+    entry["rolled_back"] = true;
+  }
+  if (!file.shadowed.empty()) {
+    entry["shadowed"] = file.shadowed;
+  }
+  return entry;
+}
+
 Json scenario_json(const Scenario& scenario, bool with_graph) {
   Json object = object_of({{"name", scenario.name}});
   Json& loaded = object["loaded"] = Json::array();
   for (const LoadedFile& file : scenario.loaded) {
-    if (file.path.empty()) {
-      continue;
+    if (!file.path.empty()) {
+      loaded.push_back(loaded_json(file));
     }
-    Json entry = object_of({{"name", file.name}, {"path", file.path}, {"via", file.via}, {"by", file.by}});
-    put(entry, {{"owner", &file.owner}});
-    if (file.rolled_back) {
-      entry["rolled_back"] = true;
-    }
-    if (!file.shadowed.empty()) {
-      entry["shadowed"] = file.shadowed;
-    }
-    loaded.push_back(std::move(entry));
   }
   if (with_graph) {
     const auto path_of = [&](std::size_t file) {
@@ -61,6 +64,7 @@ Json scenario_json(const Scenario& scenario, bool with_graph) {
       return entry;
     });
     object["dlopens"] = list_of(scenario.dlopens, call_json);
+    object["possible"] = list_of(scenario.possible, loaded_json);
     object["cycles"] =
         list_of(cycles_of(scenario), [&](const auto& cycle) { return list_of(cycle, path_of); });
   }
@@ -128,6 +132,34 @@ void add_roots(const Report& report, Json& document) {
     document["joint_fix"] = {{"fixes", list_of(joint->fixes, fix_json)}, {"verified", joint->verified}};
     put(document["joint_fix"], {{"leaves", &joint->leaves}});
   }
+}
+
+void add_needs(const Report& report, Json& document) {
+  document["files"] = list_of(report.files, [](const NeededFile& file) {
+    Json entry{{"path", file.path}, {"size", file.size}, {"reason", file.reason}, {"certain", file.certain}};
+    put(entry, {{"link", &file.link}});
+    if (file.outside) {
+      entry["outside"] = true;
+    }
+    if (file.package) {
+      entry["package"] = file.package->name;
+    }
+    return entry;
+  });
+  document["least"] = Json::object();
+  for (const Least& least : report.least) {
+    document["least"][least.what] = least.version;
+  }
+  document["demands"] = list_of(report.least, [](const Least& least) {
+    return Json{{"what", least.what},
+                {"version", least.version},
+                {"file", least.file},
+                {"symbol", least.symbol},
+                {"distributions", least.distributions}};
+  });
+  document["stray_paths"] = list_of(report.stray_paths, [](const StrayPath& stray) {
+    return Json{{"file", stray.file}, {"entry", stray.entry}, {"relative", stray.is_relative}};
+  });
 }
 
 Json table_json(const Table& table) {
@@ -228,6 +260,8 @@ std::string to_json(const Report& report, const Style& style) {
     document["inventory"] = list_of(report.inventory, component_json);
   } else if (report.command == "ldd") {
     document["listings"] = list_of(report.listings, listing_json);
+  } else if (report.command == "needs") {
+    add_needs(report, document);
   } else if (report.command == "inspect") {
     document["tables"] = list_of(report.tables, table_json);
   }

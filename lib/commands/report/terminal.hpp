@@ -43,6 +43,7 @@ void write_fix(Terminal& out, const Fix& fix, CommandsShown& commands);
 /// The findings, those of one root together; then what has changed, and the fixes for all of it.
 void write_findings(Terminal& out, const Report& report);
 void write_inventory(Terminal& out, const Report& report);
+void write_needs(Terminal& out, const Report& report);
 void write_assumptions(Terminal& out, const Report& report);
 
 }  // namespace elfcheck::report

@@ -131,6 +131,9 @@ std::string to_text(const Report& report, const Style& style) {
   }
   write_lookups(out, report);
   write_inventory(out, report);
+  if (report.command == "needs") {
+    write_needs(out, report);
+  }
   write_findings(out, report);
   if (out.is_verbose()) {
     out.gap();

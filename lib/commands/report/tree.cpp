@@ -90,6 +90,12 @@ void write_tree(Terminal& out, const Scenario& scenario) {
       out.line(describe_call(call), Ink::faint);
     }
   }
+  for (const LoadedFile& file : scenario.possible) {
+    if (std::ranges::count(scenario.dlopens, file.path, &DlopenCall::path) == 0) {
+      out.line(fmt::format("{} would then need {} => {}", fs::name_of(file.by), file.name, file.path),
+               Ink::faint);
+    }
+  }
   for (const std::vector<std::size_t>& cycle : cycles_of(scenario)) {
     std::vector<std::string> names;
     names.reserve(cycle.size());

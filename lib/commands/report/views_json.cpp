@@ -1,22 +1,33 @@
 #include "report/views_json.hpp"
 
+#include <array>
 #include "report/json_parts.hpp"
 
 namespace elfcheck::report {
 
 std::string to_json(const FileView& file) {
+  static constexpr std::array kTypes{"none", "object", "function", "thread_local_object", "indirect_function",
+                                     "other"};
   const auto symbol_json = [](const SymbolView& symbol) {
     return Json{{"name", symbol.name},
                 {"version", symbol.version},
                 {"library", symbol.library},
-                {"weak", symbol.weak}};
+                {"weak", symbol.weak},
+                {"type", kTypes.at(static_cast<std::size_t>(symbol.type))},
+                {"size", symbol.size},
+                {"is_copied", symbol.is_copied}};
   };
   Json object = object_of({{"path", file.path},
                            {"machine", file.machine},
                            {"interpreter", file.interpreter},
                            {"soname", file.soname},
                            {"rpath", file.rpath},
-                           {"runpath", file.runpath}});
+                           {"runpath", file.runpath},
+                           {"build_id", file.build_id},
+                           {"least_cpu", file.least_cpu},
+                           {"least_driver", file.least_driver}});
+  object["size"] = file.size;
+  object["is_program"] = file.is_program;
   object["needed"] = file.needed;
   object["defined_versions"] = file.defined_versions;
   object["needed_versions"] = list_of(file.needed_versions, [](const NeededVersion& need) {

@@ -1,6 +1,7 @@
 #include "why/python_names.hpp"
 
 #include <algorithm>
+#include "report/wording/runs.hpp"
 
 namespace elfcheck::commands {
 namespace {
@@ -16,7 +17,8 @@ std::optional<Lookup> failed_import(const std::string& dotted, const python::Lin
     const std::string instead = !error.like_name.empty()  ? ", and has " + error.like_name
                                 : !error.new_home.empty() ? ", while " + error.new_home + " has it"
                                                           : "";
-    lookup.candidates.push_back({error.provider, "", "absent", "lacks it" + instead});
+    lookup.candidates.push_back(
+        report::candidate(error.provider, std::nullopt, Candidate::Result::absent, "lacks it" + instead));
   }
   return lookup;
 }
@@ -38,13 +40,15 @@ std::optional<Lookup> file_of_module(const std::string& dotted, const Python& py
                : std::vector<Candidate>();
     lookup = Lookup{.scenario = "import " + module,
                     .name = module,
-                    .candidates = {{chosen, "", "chosen", "the first on Python's path"}},
+                    .candidates = {report::candidate(chosen, std::nullopt, Candidate::Result::chosen,
+                                                     "the first on Python's path")},
                     .result = chosen};
     std::ranges::move(hidden, std::back_inserter(lookup->candidates));
     for (const std::string& folder : folders) {
       if (const auto other = python.modules->find({folder}, std::string(part));
           other && !other->file.empty() && other->file != chosen) {
-        lookup->candidates.push_back({other->file, "", "lost", "later on Python's path"});
+        lookup->candidates.push_back(
+            report::candidate(other->file, std::nullopt, Candidate::Result::lost, "later on Python's path"));
       }
     }
     folders = found->folders;

@@ -4,15 +4,57 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+#include <set>
 #include "check/check.hpp"
+#include "cuda/names.hpp"
+#include "cuda/static_runtime.hpp"
 #include "facts/symbols.hpp"
+#include "loader/cpu.hpp"
 #include "support/failure.hpp"
 
 namespace elfcheck::commands {
 namespace {
 
+SymbolView::Type type_of(const elf::Symbol& symbol) {
+  using Type = SymbolView::Type;
+  const std::map<unsigned, Type> types{{STT_NOTYPE, Type::none},
+                                       {STT_OBJECT, Type::object},
+                                       {STT_COMMON, Type::object},
+                                       {STT_FUNC, Type::function},
+                                       {STT_TLS, Type::thread_local_object},
+                                       {STT_GNU_IFUNC, Type::indirect_function}};
+  return types.contains(symbol.type()) ? types.at(symbol.type()) : Type::other;
+}
+
+std::string build_id_of(const elf::Object& object) {
+  const auto note = std::ranges::find_if(object.notes, [](const elf::Note& each) {
+    return each.owner == "GNU" && each.type == NT_GNU_BUILD_ID;
+  });
+  std::string digits;
+  for (const unsigned char byte : note == object.notes.end() ? std::string() : note->description) {
+    digits += fmt::format("{:02x}", byte);
+  }
+  return digits;
+}
+
+std::string least_driver_for(const Facts& facts, const elf::Object& object, const std::string& path) {
+  const std::string name = object.dynamic.soname.value_or("");
+  const Release cuda = glob_matches(cuda::kRuntimeLibrary, name) ? release_in_file_name(name).first(2)
+                       : cuda::may_hold_runtime(object) ? Release(facts.static_runtime(path).value_or(""))
+                                                        : Release();
+  return cuda ? facts.recipes->driver.floor_for(cuda).text() : "";
+}
+
 void add_symbols(const elf::Object& object, FileView& view) {
   const elf::SymbolTable& table = object.symbols().table;
+  std::set<std::uint32_t> copied;
+  const loader::Machine* machine = loader::find_machine(object.header);
+  for (const elf::Reference& reference : table.references) {
+    if (machine != nullptr && reference.type == machine->types.copy) {
+      copied.insert(reference.symbol);
+    }
+  }
   for (std::uint32_t i = 1; i < table.symbols.size(); ++i) {
     const elf::Symbol& symbol = table.symbols[i];
     const std::string* library = nullptr;
@@ -22,7 +64,8 @@ void add_symbols(const elf::Object& object, FileView& view) {
     if (symbol.binding() != STB_LOCAL) {
       (symbol.is_defined() ? view.defined_symbols : view.needed_symbols)
           .push_back({table.name_of(i), version != nullptr ? version->name : "",
-                      library != nullptr ? *library : "", symbol.binding() == STB_WEAK});
+                      library != nullptr ? *library : "", symbol.binding() == STB_WEAK, type_of(symbol),
+                      symbol.size, copied.contains(i)});
     }
   }
   for (const elf::Version& version : object.version_definitions) {
@@ -61,6 +104,12 @@ FileView view_of(const Facts& facts, const std::string& path) {
     }
   }
   add_symbols(object, view);
+  view.size = object.size;
+  view.build_id = build_id_of(object);
+  view.is_program = object.is_program();
+  view.least_cpu =
+      loader::needed_cpu_level(object) > 1 ? loader::cpu_name(loader::needed_cpu_level(object)) : "";
+  view.least_driver = least_driver_for(facts, object, path);
   if (const auto& calls = facts.dlopen_calls(path)) {
     view.dlopen_names.emplace();
     std::ranges::for_each(

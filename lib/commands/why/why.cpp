@@ -125,17 +125,18 @@ class Inquiry {
       if (file == nullptr || !listed.insert(path).second) {
         continue;
       }
-      const std::string via(to_string(run.object(id).via));
+      const Rule via = run.object(id).via;
       const std::vector<std::string> versions = facts::versions_defined(*file, binding.symbol);
       if (path == lookup.result) {
-        lookup.candidates.push_back({path, via, "chosen", "the first in scope to define it"});
+        lookup.candidates.push_back(
+            report::candidate(path, via, Candidate::Result::chosen, "the first in scope to define it"));
       } else if (!versions.empty()) {
-        lookup.candidates.push_back({path, via, binding.object == kNoObject ? "skipped" : "lost",
-                                     binding.object == kNoObject ? "defines it"
-                                     : !facts::defines(*file, wanted)
-                                         ? "defines it under version " + join(versions, ", ")
-                                     : lookup.result.empty() ? "defines it, but is not in the asker's scope"
-                                                             : "defines it too, later or in another scope"});
+        lookup.candidates.push_back(report::candidate(
+            path, via, binding.object == kNoObject ? Candidate::Result::skipped : Candidate::Result::lost,
+            binding.object == kNoObject      ? "defines it"
+            : !facts::defines(*file, wanted) ? "defines it under version " + join(versions, ", ")
+            : lookup.result.empty()          ? "defines it, but is not in the asker's scope"
+                                             : "defines it too, later or in another scope"));
       } else if (lookup.result.empty()) {
         add_unloaded_copies(run, id, wanted, lookup);
       }
@@ -144,9 +145,9 @@ class Inquiry {
       const rules::Fault fault = rules::in_run(
           run, {.code = Code::undefined_symbol, .symbols = {wanted}, .object_id = binding.object});
       for (const causes::Suspect& suspect : causes::rank_suspects(facts_, fault, true)) {
-        lookup.candidates.push_back({run.path_of(suspect.id),
-                                     std::string(to_string(run.object(suspect.id).via)), "absent",
-                                     report::describe_suspect(suspect)});
+        lookup.candidates.push_back(report::candidate(run.path_of(suspect.id), run.object(suspect.id).via,
+                                                      Candidate::Result::absent,
+                                                      report::describe_suspect(suspect)));
       }
     }
     return lookup;
@@ -158,10 +159,12 @@ class Inquiry {
       if (const elf::Object* copy = facts_.store().find(facts_.view(), path);
           copy != nullptr && facts::defines(*copy, wanted)) {
         if (!std::exchange(is_listed, true)) {
-          lookup.candidates.push_back({run.path_of(id), std::string(to_string(run.object(id).via)), "absent",
-                                       "loaded, and lacks it: " + report::why_chosen(facts_, run, id)});
+          lookup.candidates.push_back(
+              report::candidate(run.path_of(id), run.object(id).via, Candidate::Result::absent,
+                                "loaded, and lacks it: " + report::why_chosen(facts_, run, id)));
         }
-        lookup.candidates.push_back({path, "", "lost", "defines it, but the other copy was loaded"});
+        lookup.candidates.push_back(report::candidate(path, std::nullopt, Candidate::Result::lost,
+                                                      "defines it, but the other copy was loaded"));
       }
     }
   }

@@ -15,6 +15,8 @@
 #include <mutex>
 #include <set>
 
+#include <elf.h>
+#include <cstring>
 #include "archive/partial_file.hpp"
 #include "fs/view.hpp"
 #include "support/bytes.hpp"
@@ -299,14 +301,36 @@ bool is_sif(std::string_view start) {
   return start.size() > kSifMagicOffset && start.substr(kSifMagicOffset).starts_with(kSifMagic);
 }
 
+/// An AppImage's files follow the section headers of the program that mounts them.
+template <typename Header>
+std::uint64_t end_of_program(std::string_view start) {
+  Header header{};
+  std::memcpy(&header, start.data(), sizeof header);
+  return header.e_shoff + std::uint64_t{header.e_shentsize} * header.e_shnum;
+}
+
 }  // namespace
 
-bool is_squashfs(std::string_view start) { return start.starts_with("hsqs") || is_sif(start); }
+bool is_app_image(std::string_view start) {
+  // Type 2 has this mark in the padding of its ELF header.
+  return start.size() >= sizeof(Elf64_Ehdr) && start.starts_with(ELFMAG) &&
+         start.substr(EI_ABIVERSION).starts_with("AI\2");
+}
+
+bool is_squashfs(std::string_view start) {
+  return start.starts_with("hsqs") || is_sif(start) || is_app_image(start);
+}
 
 std::shared_ptr<const FileSystem> open_squashfs(std::shared_ptr<const File> file, std::string name,
                                                 const Limits& limits, std::vector<std::string>& assumptions) {
   if (const auto start = fs::read_range(*file, 0, 64); start && is_sif(*start)) {
     file = slice(file, system_partition(*file, assumptions));
+  } else if (start && is_app_image(*start)) {
+    const std::uint64_t offset =
+        std::min((*start)[EI_CLASS] == ELFCLASS64 ? end_of_program<Elf64_Ehdr>(*start)
+                                                  : end_of_program<Elf32_Ehdr>(*start),
+                 file->size());
+    file = slice(file, {offset, file->size() - offset});
   }
   return std::make_shared<Squashfs>(std::move(file), std::move(name), limits);
 }

@@ -1,4 +1,4 @@
-// A squashfs, alone or as the system partition of a SIF file, read in place.
+// A squashfs, alone, as the system partition of a SIF file or in an AppImage, read in place.
 #pragma once
 
 #include <memory>
@@ -9,8 +9,9 @@
 
 namespace elfcheck::archive {
 
-/// Whether it starts as either does.
+/// Whether it starts as any of the three does.
 bool is_squashfs(std::string_view start);
+bool is_app_image(std::string_view start);
 
 /// Throws Failure if it is cut short or of a kind that is not read. Damage that shows only later throws
 /// Unanswerable, beginning with `name`.

@@ -121,6 +121,18 @@ const Owner* Owners::of(const std::string& path) const {
   return answer->second;
 }
 
+std::optional<Package> Owners::package_of(const std::string& path) const {
+  // In the order of the enumeration.
+  const std::vector<std::string_view> managers{"pip", "conda", "dpkg", "rpm", "apk"};
+  const Owner* owner = of(path);
+  if (owner == nullptr) {
+    return std::nullopt;
+  }
+  return Package{
+      owner->name, owner->version,
+      static_cast<Package::Manager>(std::ranges::find(managers, owner->manager) - managers.begin())};
+}
+
 std::string Owners::label_of(const std::string& path) const {
   const Owner* owner = of(path);
   return owner == nullptr ? std::string() : owner->label();

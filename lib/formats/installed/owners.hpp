@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "elfcheck/report.hpp"
 #include "installed/conda.hpp"
 #include "installed/databases.hpp"
 #include "installed/distribution.hpp"
@@ -42,6 +43,7 @@ class Owners {
   /// Null if no package claims the file.
   const Owner* of(const std::string& path) const;
   std::string label_of(const std::string& path) const;
+  std::optional<Package> package_of(const std::string& path) const;
   /// Also for a file that pip's records list too.
   const CondaPackage* conda_package_of(const std::string& path) const;
   const std::vector<CondaPackage>& conda_packages(const std::string& prefix) const;

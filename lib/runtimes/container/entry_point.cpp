@@ -138,6 +138,7 @@ class Follower {
       start_.failure = {path, script, error, {path}, is_certain_};
       return;
     }
+    add_once(start_.files, path);
     const Words arguments(command.begin() + 1, command.end());
     const auto magic = view_->read_start(path, SELFMAG);
     const bool is_program = magic && *magic == ELFMAG;
@@ -267,6 +268,8 @@ class Follower {
     }
     std::ranges::for_each(followed.outcome.unread,
                           [&](const std::string& path) { add_once(start_.unread, path); });
+    std::ranges::copy_if(followed.outcome.files, std::back_inserter(start_.files),
+                         [](const std::string& path) { return !path.starts_with("/dev/"); });
     for (const shell::Command& command : followed.outcome.commands) {
       const std::string_view name = fs::name_of(command.words[0]);
       if (name == "ldconfig" || name == "ldconfig.real") {
@@ -289,6 +292,7 @@ class Follower {
       start_.ldconfig_folders = effects.ldconfig_folders;
     }
     std::ranges::for_each(effects.unread, [&](const std::string& path) { add_once(start_.unread, path); });
+    std::ranges::copy(effects.files, std::back_inserter(start_.files));
     for (const gaps::Gap& gap : effects.gaps) {
       if (gap.reason == gaps::Reason::changed_files) {
         add_once(start_.gaps, gap);

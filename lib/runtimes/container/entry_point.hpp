@@ -50,6 +50,8 @@ struct Start {
   std::vector<std::string> ldconfig_folders;
   /// The files that a script needs, and that are there and could not be read.
   std::vector<std::string> unread;
+  /// All that is run or read on the way.
+  std::vector<std::string> files;
   std::vector<std::string> assumptions;
   std::vector<gaps::Gap> gaps;
 };

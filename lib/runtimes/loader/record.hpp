@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "elf/object.hpp"
+#include "elfcheck/report.hpp"
 
 namespace elfcheck::loader {
 
@@ -21,34 +22,15 @@ using SearchId = std::uint32_t;
 inline constexpr SearchId kNoSearch = std::numeric_limits<SearchId>::max();
 
 /// The rule that proposed a path.
-enum class Via {
-  program,
-  interpreter,
-  /// The name held a slash.
-  path,
-  rpath,
-  library_path,
-  runpath,
-  cache,
-  /// glibc's built-in directories; musl's, or those of its path file.
-  default_directory,
-  /// Not found, and matched by Settings::assumed_libraries.
-  assumed,
-};
+using Via = Rule;
 
 /// As reports spell it: "program", "interpreter", "path", "RPATH", "LD_LIBRARY_PATH", "RUNPATH",
 /// "ld.so.cache", "default", "assumed".
 std::string_view to_string(Via via);
 
 struct Attempt {
-  enum class Outcome {
-    chosen,
-    absent,
-    /// There is a file, and the loader passes over it.
-    skipped,
-    /// There is a file, and it ends the search with an error.
-    fatal,
-  };
+  /// The loader passes over a file that is `skipped`, and one that is `fatal` ends the search with an error.
+  using Outcome = Candidate::Result;
 
   Via via = Via::path;
   /// For RPATH and RUNPATH, the object that carries the tag.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <set>
 #include "python/find_words.hpp"
 #include "support/text.hpp"
 
@@ -59,6 +60,27 @@ std::string import_lines(std::string_view text) {
     }
   }
   return kept;
+}
+
+std::vector<std::string> modules_named_in(std::string_view text) {
+  std::set<std::string> names;
+  for (const std::string_view line : trimmed_lines(text)) {
+    const bool is_from = line.starts_with("from ") && contains(line, " import");
+    if (!is_from && !line.starts_with("import ")) {
+      continue;
+    }
+    // In `from . import a, b`, the names are modules beside the file.
+    const bool has_list = !is_from || line.starts_with("from . import");
+    const std::string_view rest = has_list
+                                      ? line.substr(line.find("import") + std::string_view("import").size())
+                                      : line.substr(line.find(' '));
+    for (std::string_view item : split(rest, has_list ? "," : "")) {
+      item = trim(item, " (.");
+      names.emplace(item.begin(), std::ranges::find_if_not(item, is_identifier_character));
+    }
+  }
+  names.erase("");
+  return {names.begin(), names.end()};
 }
 
 }  // namespace elfcheck::python

@@ -73,7 +73,10 @@ void Interpreter::run_redirected(const Node& node, const Action& action) {
   std::optional<std::string> output_file;
   bool has_errors = false;
   for (const Redirection& redirection : node.redirections) {
-    if (!redirect(redirection, output_file)) {
+    const bool was_redirecting = std::exchange(is_redirecting_, true);
+    const bool is_open = redirect(redirection, output_file);
+    is_redirecting_ = was_redirecting;
+    if (!is_open) {
       close_streams(inputs, outputs);
       exit_if_failed();
       return;
@@ -127,6 +130,9 @@ void Interpreter::run_program(const Words& words) {
     return;
   }
   const std::string path = find_program(name);
+  if (!path.empty() && is_known(path_of(path))) {
+    outcome_.files.insert(path_of(path));
+  }
   // Some builds of busybox run their own utilities, wherever those are linked.
   if (is_known(path) && (!path.empty() || dialect() == Dialect::busybox) && run_utility(path, words)) {
     if (substitutions_ == 0) {
@@ -196,7 +202,10 @@ void Interpreter::run_simple(const Node& node) {
   std::map<std::string, std::optional<Variable>> outer;
   VariableTable passed;
   run_redirected(node, [&] {
-    for (const Assignment& assignment : assignments) {
+    for (Assignment& assignment : assignments) {
+      if (is_passing) {
+        assignment.value = {{.is_quoted = true, .text = expand_value(assignment.value)}};
+      }
       if (const auto found = state_.variables.find(assignment.name); is_passing) {
         outer.try_emplace(assignment.name,
                           found == state_.variables.end() ? std::nullopt : std::optional(found->second));

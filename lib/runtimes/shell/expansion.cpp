@@ -71,8 +71,9 @@ void Interpreter::expand_into(Fields& fields, const Word& word, bool is_result) 
         fields.add(unknown(), true);
         break;
       case Part::Kind::bad:
-        // bash gives up only the rest of that line.
-        is_bash() ? lose_track() : abort(Stop::Kind::unsupported, "this form of `${…}`");
+        // bash gives up only the rest of that line, and the others only the command that a redirection is
+        // for.
+        is_bash() || is_redirecting_ ? lose_track() : abort(Stop::Kind::unsupported, "this form of `${…}`");
         fields.add(unknown(), true);
         break;
     }

@@ -110,6 +110,7 @@ std::optional<std::string> Interpreter::read_file(const std::string& name) {
   if (const auto own = state_.written.find(path); own != state_.written.end()) {
     return own->second.text;
   }
+  outcome_.files.insert(path);
   auto text = path == "/dev/null" ? std::string() : view_.read(path, kMaxScriptSize);
   if (!text && text.error() == std::errc::no_message_available) {
     add_once(outcome_.unread, view_.real_path(path));

@@ -181,18 +181,18 @@ Result cut_fields(const Given& given, const std::string& text) {
 }
 
 /// With no command it prints its input's words, whose quotes it has taken off.
-Result xargs(const std::string& text) {
+Result xargs(const std::string& text, bool is_busybox) {
   Words words;
   bool is_in_word = false;
   char quote = '\0';
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
-    if (quote == '\0' && contains(" \t\n", {&c, 1})) {
+    // GNU's keeps a carriage return at the end of a word.
+    if (quote == '\0' && (contains(" \t\n", {&c, 1}) || (c == '\r' && (is_busybox || !is_in_word)))) {
       is_in_word = false;
       continue;
     }
-    // GNU's and busybox's differ on a carriage return.
-    if (c == '\n' || c == '\r') {
+    if (c == '\n') {
       return std::nullopt;
     }
     std::string& word = is_in_word ? words.back() : words.emplace_back();
@@ -240,7 +240,7 @@ Result select_lines(const std::string& name, const Given& given, const std::stri
 
 }  // namespace
 
-std::optional<Filtered> filter(const std::string& name, Words words, const ReadInput& read) {
+std::optional<Filtered> filter(const std::string& name, Words words, const ReadInput& read, bool is_busybox) {
   static const std::map<std::string, std::string_view> letters{
       {"cat", ""},     {"grep", "vqsEFxice:"}, {"sed", "Ere:"}, {"tr", "d"},
       {"cut", "d:f:"}, {"head", "n:"},         {"tail", "n:"},  {"sort", "u"},
@@ -281,7 +281,7 @@ std::optional<Filtered> filter(const std::string& name, Words words, const ReadI
                         : name == "sed"   ? sed(*given, script, *text)
                         : name == "tr"    ? translate(*given, *text)
                         : name == "cut"   ? cut_fields(*given, *text)
-                        : name == "xargs" ? xargs(*text)
+                        : name == "xargs" ? xargs(*text, is_busybox)
                                           : select_lines(name, *given, *text);
   return result.value_or(Filtered{unknown(), name == "grep" ? kUnknownStatus : kPresumedSuccess});
 }

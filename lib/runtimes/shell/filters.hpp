@@ -18,6 +18,6 @@ struct Filtered {
 using ReadInput = std::function<std::optional<std::string>(const Words& files)>;
 
 /// Nothing for another program, or for options that are not known.
-std::optional<Filtered> filter(const std::string& name, Words words, const ReadInput& read);
+std::optional<Filtered> filter(const std::string& name, Words words, const ReadInput& read, bool is_busybox);
 
 }  // namespace elfcheck::shell

@@ -78,8 +78,10 @@ void Interpreter::run_chain(const Node& node) {
       run(node.parts[i]);
     }
   }
+  const bool allows_for_failure = failed.is_alive;
   state_.merge(std::move(succeeded));
   state_.merge(std::move(failed));
+  state_.status = allows_for_failure && state_.status == kPresumedSuccess ? kUnknownStatus : state_.status;
   if (escapes_ == escapes) {
     state_.doubts = doubts;
   }

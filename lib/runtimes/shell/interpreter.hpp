@@ -234,6 +234,7 @@ class Interpreter {
   std::optional<std::uint32_t> evaluated_at_;
   int depth_ = 0;
   std::size_t spent_ = 0;
+  bool is_redirecting_ = false;
   bool is_past_limit_ = false;
 };
 

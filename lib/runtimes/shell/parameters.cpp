@@ -157,6 +157,10 @@ void Interpreter::expand_parameter(Fields& fields, const Part& part) {
   if (values.items.empty() && (values.spread == '\0' || counts_nothing) && is_on("nounset")) {
     abort(Stop::Kind::unset_variable, part.text);
   }
+  if (const auto found = state_.variables.find(part.text);
+      found != state_.variables.end() && found->second.may_be_unset && is_on("nounset")) {
+    give_up(gaps::Reason::script_may_stop);
+  }
   if (part.prefix == '#') {
     const std::string all = join(values.items, " ");
     // A length in characters depends on the locale.

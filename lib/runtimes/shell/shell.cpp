@@ -146,6 +146,10 @@ void Interpreter::exit_shell() {
   }
   state_.is_alive = false;
   if (state_.is_fallback) {
+    // `program || exit` is meant to stop, and a fault on that way is not.
+    if (state_.status > 0 && state_.cause.kind != Stop::Kind::refusal) {
+      give_up(gaps::Reason::script_may_stop);
+    }
     return;
   }
   if (state_.status <= 0) {

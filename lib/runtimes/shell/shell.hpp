@@ -76,6 +76,8 @@ struct Outcome {
   std::vector<gaps::Gap> gaps;
   /// The files that are there and could not be read.
   Words unread;
+  /// Those that it has read, and the programs that it has found.
+  std::set<std::string> files;
   std::size_t work = 0;
 };
 

@@ -36,6 +36,8 @@ void merge_words(Words& words, const Words& other) {
 }
 
 void merge_variable(const std::string& name, Variable& variable, const Variable& other) {
+  variable.may_be_unset =
+      variable.may_be_unset || other.may_be_unset || variable.elements.empty() != other.elements.empty();
   if (variable.elements != other.elements) {
     Words values = variable.is_array && !variable.is_associative ? variable.values() : Words{unknown()};
     merge_words(values, other.values());

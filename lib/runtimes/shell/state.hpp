@@ -18,6 +18,7 @@ struct Variable {
   bool is_exported = false;
   /// Only some ways have exported it.
   bool may_be_private = false;
+  bool may_be_unset = false;
   bool is_readonly = false;
   bool is_array = false;
   bool is_associative = false;

@@ -300,7 +300,7 @@ Node Parser::extended_test() {
   Node node{.kind = Node::Kind::extended_test};
   for (skip_newlines(); !accept_keyword("]]"); skip_newlines()) {
     if (!is_bash && rest_.starts_with('(')) {
-      fail();
+      fail("brackets in `[[`");
     }
     if (is_bash && !node.words.empty() && plain_text(node.words.back()) == "=~") {
       node.words.push_back(word(Place::regular_expression));

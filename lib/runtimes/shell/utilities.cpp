@@ -126,22 +126,23 @@ bool Interpreter::run_utility(const std::string& path, const Words& words) {
     return true;
   }
   std::string missing;
+  const auto read = [&](const Words& files) -> std::optional<std::string> {
+    std::string all = files.empty() ? read_input() : "";
+    for (const std::string& file : files) {
+      const std::optional<std::string> text = file == "-" ? read_input() : read_file(file);
+      if (!text) {
+        missing = path_of(file);
+        return std::nullopt;
+      }
+      all += *text;
+    }
+    constexpr std::size_t kCostOfSearching = 20'000;
+    return spend(name == "grep" || name == "sed" ? kCostOfSearching + all.size() * 200 : all.size())
+               ? all
+               : unknown();
+  };
   const std::optional<Filtered> filtered =
-      filter(name, arguments, [&](const Words& files) -> std::optional<std::string> {
-        std::string all = files.empty() ? read_input() : "";
-        for (const std::string& file : files) {
-          const std::optional<std::string> text = file == "-" ? read_input() : read_file(file);
-          if (!text) {
-            missing = path_of(file);
-            return std::nullopt;
-          }
-          all += *text;
-        }
-        constexpr std::size_t kCostOfSearching = 20'000;
-        return spend(name == "grep" || name == "sed" ? kCostOfSearching + all.size() * 200 : all.size())
-                   ? all
-                   : unknown();
-      });
+      filter(name, arguments, read, path.empty() || fs::name_of(view_.real_path(path_of(path))) == "busybox");
   state_.status = filtered ? filtered->status : before;
   if (filtered) {
     print(filtered->output);

@@ -83,6 +83,7 @@ Variable* Interpreter::writable(const std::string& name) {
     return nullptr;
   }
   variable.is_exported = variable.is_exported || is_on("allexport");
+  variable.may_be_unset = false;
   return &variable;
 }
 
@@ -283,7 +284,7 @@ void Interpreter::run_unset(const Words& words) {
       fail_specially(Stop::Kind::failure, "unset");
     } else {
       // The entry stays, to show that neither the caller nor unknown code has set it.
-      state_.variables[word] = {};
+      state_.variables[word] = {.is_exported = dialect() == Dialect::busybox && is_on("allexport")};
     }
   }
 }

@@ -17,11 +17,11 @@ _elfcheck() {
     *)
       if [[ $word == -* ]]; then
         choices='--root --sysroot --library-path --preload --dlopen --import --recipe --driver --gpu --cpu --secure
-          --data-relocs --unused --baseline --find-links
+          --data-relocs --unused --baseline --find-links --add --copy-to
           --platform --tag --all --function-relocs --format --output --fail-on --ignore --no-fixes --with-own-source --no-recipes --parser
           --jobs --color --quiet --verbose --help --version'
       elif ((COMP_CWORD == 1)); then
-        choices='check tree ldd why explain diff inventory graph inspect snapshot'
+        choices='check tree ldd why explain needs diff inventory graph inspect snapshot'
       fi
       ;;
   esac

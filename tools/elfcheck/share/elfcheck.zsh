@@ -11,6 +11,8 @@ _arguments -s \
   '*--gpu=[GPU of that machine]:GPU:' \
   '--baseline=[accept the findings of this JSON report]:report:_files' \
   '*--find-links=[wheels to try as fixes]:folder:_files -/' \
+  '*--add=[as if this had been copied into the target]:source and destination:_files' \
+  '--copy-to=[write the needed files as a root]:folder:_files -/' \
   '--cpu=[CPU of that machine]:level:(x86-64-v2 x86-64-v3 x86-64-v4)' \
   '--with-own-source[have a snapshot keep the text of your own source]' \
   '--secure[load as for a set-user-ID program]' \
@@ -33,5 +35,5 @@ _arguments -s \
   '(-v --verbose)'{-v,--verbose}'[every symbol, note and scenario]' \
   '(- *)'{-h,--help}'[print the usage]' \
   '(- *)--version[print the release]' \
-  '1: :{_alternative "commands:command:(check tree ldd why explain diff inventory graph inspect snapshot)" files:target:_files}' \
+  '1: :{_alternative "commands:command:(check tree ldd why explain needs diff inventory graph inspect snapshot)" files:target:_files}' \
   '*:target:_files'

@@ -13,12 +13,16 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from elfcheck.connection import Cancelled, Error, program
 from elfcheck.display import shown
+from elfcheck.options import Options, Path, as_arguments, as_request
 from elfcheck.report import Binding, Change, File, Finding, Fix, LoadedFile, Report, Scenario
-from elfcheck.session import Options, Session, explain
+from elfcheck.session import Session, explain
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 __all__ = [
     "Binding",
@@ -39,45 +43,19 @@ __all__ = [
 ]
 
 
-def check(
-    *targets: str | os.PathLike[str],
-    root: str | os.PathLike[str] | None = None,
-    library_path: str | None = None,
-    preload: str | None = None,
-    dlopen: Sequence[str] = (),
-    imports: Sequence[str] = (),
-    driver: str | None = None,
-    platform: str | None = None,
-    tag: str | None = None,
-    all: bool = False,
-    ignore: Sequence[str] = (),
-    gpus: Sequence[str] = (),
-    baseline: str | os.PathLike[str] | None = None,
-) -> Report:
+def check(*targets: Path, **options: Unpack[Options]) -> Report:
     """Runs `elfcheck check` with the options of the same names, and returns its JSON report.
 
     With no target, root or dlopen step, the target is the Python environment that makes the call.
     """
-    arguments = ["check", "--format=json", "--fail-on=never"]
-    single = {
-        "root": root,
-        "library-path": library_path,
-        "preload": preload,
-        "driver": driver,
-        "platform": platform,
-        "tag": tag,
-        "baseline": baseline,
-    }
-    for name, value in single.items():
-        if value is not None:
-            arguments += [f"--{name}", os.fspath(value)]
-    for name, values in {"dlopen": dlopen, "import": imports, "ignore": ignore, "gpu": gpus}.items():
-        for value in [values] if isinstance(values, str) else values:
-            arguments += [f"--{name}", value]
-    if all:
-        arguments.append("--all")
+    request = as_request(options)
+    # The command line has no words for these. A session has, but takes only names that are valid UTF-8.
+    if request.keys() & {"environment", "working_directory", "scratch_directory"}:
+        with Session(*targets, **options) as session:
+            return session.check()
+    arguments = ["check", "--format=json", "--fail-on=never", *as_arguments(request)]
     paths = [os.fspath(target) for target in targets]
-    if not paths and root is None and (imports or not dlopen):
+    if not paths and "root" not in request and (request.get("imports") or not request.get("dlopen")):
         paths = [sys.prefix]
     if paths:
         arguments += ["--", *paths]

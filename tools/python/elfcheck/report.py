@@ -172,11 +172,41 @@ class Table(TypedDict):
     rows: list[list[str]]
 
 
+class _NeededFile(TypedDict):
+    path: str
+    size: int
+    reason: str
+    certain: bool
+
+
+class NeededFile(_NeededFile, total=False):
+    link: str
+    outside: bool
+    package: str
+
+
+class Demand(TypedDict):
+    what: str
+    version: str
+    file: str
+    symbol: str
+    distributions: list[str]
+
+
+class StrayPath(TypedDict):
+    file: str
+    entry: str
+    relative: bool
+
+
 class Symbol(TypedDict):
     name: str
     version: str
     library: str
     weak: bool
+    type: str
+    size: int
+    is_copied: bool
 
 
 class File(TypedDict):
@@ -193,6 +223,11 @@ class File(TypedDict):
     needed_symbols: list[Symbol]
     dlopen_names: list[str] | None
     gpu_code: GpuCode | None
+    size: int
+    build_id: str
+    is_program: bool
+    least_cpu: str
+    least_driver: str
 
 
 class Binding(TypedDict):
@@ -238,3 +273,7 @@ class Report(_Report, total=False):
     lookups: list[Lookup]
     listings: list[Listing]
     tables: list[Table]
+    files: list[NeededFile]
+    least: dict[str, str]
+    demands: list[Demand]
+    stray_paths: list[StrayPath]

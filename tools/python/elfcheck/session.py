@@ -2,48 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import os
 import sys
 import threading
-from typing import TYPE_CHECKING, Any, List, Mapping, Sequence, TypedDict, Union, cast
+from typing import TYPE_CHECKING, Any, List, Mapping, Sequence, cast
 
 from elfcheck.connection import Connection, Error, Progress
 from elfcheck.display import shown
+from elfcheck.options import Options, Path, as_request
 from elfcheck.report import Binding, Change, File, Report
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-Path = Union[str, "os.PathLike[str]"]
-
-
-class Options(TypedDict, total=False):
-    """docs/library.md describes them. A dlopen step is a dict such as {"name": "libz.so.1", "lazy": True}."""
-
-    root: Path
-    environment: Mapping[str, str]
-    working_directory: Path
-    library_path: str
-    preload: str
-    dlopen: Sequence[Mapping[str, str | bool]]
-    imports: Sequence[str]
-    recipe_files: Sequence[Path]
-    built_in_recipes: bool
-    driver: str
-    gpus: Sequence[str]
-    cpu: str
-    secure: bool
-    with_own_source: bool
-    find_links: Sequence[Path]
-    platform: str
-    tag: str
-    all: bool
-    scratch_directory: Path
-    ignore: Sequence[str]
-    baseline: Path
-    find_fixes: bool
-    jobs: int
 
 
 class Session:
@@ -61,16 +33,19 @@ class Session:
         **options: Unpack[Options],
     ) -> None:
         has_default = (
-            not targets and "root" not in options and (options.get("imports") or not options.get("dlopen"))
+            not targets
+            and options.get("root") is None
+            and (options.get("imports") or not options.get("dlopen"))
         )
         self._progress, self._stop = progress, stop
         self._opening = {
             "environment": dict(os.environ),
-            **options,
+            **as_request(options),
             "targets": [sys.prefix] if has_default else targets,
         }
         self._changes: list[Sequence[Change]] = []
         self._connection = Connection()
+        self._number = -1
         self._number = self._request("open 0 0", self._opening)[0]
 
     def __enter__(self) -> Session:
@@ -80,8 +55,13 @@ class Session:
         self.close()
 
     def close(self) -> None:
-        """Also ends the sessions that share its reading: those from with_changes, and their original."""
-        self._connection.close()
+        """Closing an original also ends the sessions that with_changes has made of it."""
+        if not self._changes:
+            self._connection.close()
+        elif self._number:
+            with contextlib.suppress(Error):
+                self._connection.request(f"close {self._number} 0", {}, None, None)
+        self._number = 0
 
     def with_changes(self, changes: Sequence[Change]) -> Session:
         """The target as it would be after these. A fix's "changes" will do."""
@@ -106,6 +86,11 @@ class Session:
     def inventory(self, **options: Unpack[Options]) -> Report:
         return shown(self._ask("inventory", options))
 
+    def needs(
+        self, *programs: Path, unused: bool = False, copy_to: Path | None = None, **options: Unpack[Options]
+    ) -> Report:
+        return shown(self._ask("needs", {**options, "paths": programs, "unused": unused, "copy_to": copy_to}))
+
     def ldd(self, *paths: Path, relocate: bool = False) -> Report:
         return shown(self._ask("ldd", {"paths": paths, "function_relocations": relocate}))
 
@@ -128,12 +113,14 @@ class Session:
             number = self._request("open 0 0", newer._opening)[0]
             for changes in newer._changes:
                 number = self._request(f"change {number} 0", changes)[0]
-        return shown(self._request(f"diff {self._number} {number}", options)[1])
+        return shown(self._request(f"diff {self._number} {number}", as_request(options))[1])
 
     def _ask(self, command: str, request: Mapping[str, object]) -> Any:
-        return self._request(f"ask {self._number} 0", {**request, "command": command})[1]
+        return self._request(f"ask {self._number} 0", {**as_request(request), "command": command})[1]
 
     def _request(self, head: str, body: object) -> tuple[int, Any]:
+        if not self._number:
+            raise Error("the session is closed")
         if isinstance(body, dict) and "-" in body.get("targets", ()):
             raise Error("-: a session cannot read standard input")
         return self._connection.request(head, body, self._progress, self._stop)

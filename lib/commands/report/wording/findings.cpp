@@ -40,6 +40,8 @@ InvolvedFile file_of(const causes::Involved& file) {
   constexpr std::array kRoles{"needs it", "lacks it",     "has it",       "refused", "loaded",  "not loaded",
                               "removed",  "cannot start", "in the image", "empty",   "captures"};
   InvolvedFile worded{kRoles.at(static_cast<std::size_t>(file.part)), file.path, file.release, file.owner};
+  worded.part = file.part;
+  worded.package = file.package;
   if (const std::optional<LayerChange>& change = file.layer) {
     worded.layer =
         fmt::format("{} by layer {} ({}){}{}", change->removed ? "removed" : "added", change->layer,

@@ -26,7 +26,7 @@ std::string files_of(const GpuTrouble& trouble) {
 void list_files(const Facts& facts, const GpuTrouble& trouble, const char* role, Finding& finding) {
   std::vector<std::pair<std::string, std::vector<std::string>>> builds;
   for (const std::string& path : trouble.paths) {
-    finding.files.push_back(file_of(describe_file(facts, causes::Involved::Part::loaded, path)));
+    finding.files.push_back(file_of(causes::describe_file(facts, causes::Involved::Part::loaded, path)));
     finding.files.back().role = role;
     const GpuCode code = elf::architectures_of(*facts.kernels(path));
     const std::string built = (code.cubin.empty() ? "no cubin" : "code for " + join(code.cubin, ", ")) +

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <array>
 #include "causes/scenario.hpp"
 #include "fs/path.hpp"
 
@@ -24,22 +25,21 @@ std::string library_path_source(const Facts& facts, const std::string& folder) {
   return facts.subject.place == Subject::Place::image ? " (the image's Env)" : "";
 }
 
-std::string built_in(Via tag) { return fmt::format("has this folder built in ({})", to_string(tag)); }
-
-const char* outcome_name(loader::Attempt::Outcome outcome) {
-  switch (outcome) {
-    case loader::Attempt::Outcome::chosen:
-      return "chosen";
-    case loader::Attempt::Outcome::skipped:
-      return "skipped";
-    case loader::Attempt::Outcome::fatal:
-      return "fatal";
-    default:
-      return "absent";
-  }
-}
+std::string built_in(Via tag) { return fmt::format("has this folder built in ({})", loader::to_string(tag)); }
 
 }  // namespace
+
+Candidate candidate(std::string path, std::optional<Rule> rule, Candidate::Result result,
+                    std::string reason) {
+  // In the order of the results.
+  constexpr std::array kOutcomes{"chosen", "absent", "skipped", "fatal", "lost"};
+  return {std::move(path),
+          rule ? std::string(loader::to_string(*rule)) : "",
+          kOutcomes.at(static_cast<std::size_t>(result)),
+          std::move(reason),
+          rule,
+          result};
+}
 
 std::string describe_rule(const Facts& facts, const Run& run, const loader::Attempt& attempt) {
   const std::string folder(fs::parent_of(attempt.path));
@@ -110,23 +110,22 @@ Lookup lookup_of(const Facts& facts, const Run& run, const loader::Search& searc
   for (const loader::Attempt& attempt : search.attempts) {
     const bool is_file = !attempt.path.empty() && attempt.via != Via::assumed;
     lookup.candidates.push_back(
-        {is_file ? facts.view().tidy(attempt.path) : attempt.path, std::string(to_string(attempt.via)),
-         outcome_name(attempt.outcome),
-         attempt.reason.empty() ? describe_rule(facts, run, attempt) : attempt.reason});
+        candidate(is_file ? facts.view().tidy(attempt.path) : attempt.path, attempt.via, attempt.outcome,
+                  attempt.reason.empty() ? describe_rule(facts, run, attempt) : attempt.reason));
   }
   if (search.attempts.empty() && search.result != kNoObject) {
     const std::string earlier = why_chosen(facts, run, search.result);
-    lookup.candidates.push_back({lookup.result, std::string(to_string(run.object(search.result).via)),
-                                 "chosen",
-                                 "it was loaded already" + (earlier.empty() ? "" : ": " + earlier)});
+    lookup.candidates.push_back(candidate(lookup.result, run.object(search.result).via,
+                                          Candidate::Result::chosen,
+                                          "it was loaded already" + (earlier.empty() ? "" : ": " + earlier)));
   }
   for (const std::string& copy : causes::other_copies(facts, search.name, lookup.result)) {
     const auto is_copy = [&](const Candidate& tried) { return facts.view().same_file(tried.path, copy); };
     if (std::none_of(lookup.candidates.begin(), lookup.candidates.end(), is_copy)) {
-      lookup.candidates.push_back({copy, "", "lost",
-                                   lookup.result.empty()     ? "its folder is not searched"
-                                   : search.attempts.empty() ? "the loader did not search again"
-                                                             : "the search ended before it"});
+      lookup.candidates.push_back(candidate(copy, std::nullopt, Candidate::Result::lost,
+                                            lookup.result.empty()     ? "its folder is not searched"
+                                            : search.attempts.empty() ? "the loader did not search again"
+                                                                      : "the search ended before it"));
     }
   }
   return lookup;

@@ -18,4 +18,6 @@ Lookup lookup_of(const Facts& facts, const Run& run, const loader::Search& searc
 /// What the run had to take on trust.
 std::vector<std::string> assumptions_of(const Facts& facts, const Run& run);
 
+Candidate candidate(std::string path, std::optional<Rule> rule, Candidate::Result result, std::string reason);
+
 }  // namespace elfcheck::report

@@ -103,6 +103,9 @@ class Host {
   virtual Answer begin_package(const std::string& name, const Site& site) = 0;
   virtual Answer end_package(const std::string& name, const Site& site) = 0;
 
+  /// The file of a module that is being imported.
+  virtual void note_module(const std::string& /*file*/, bool /*is_certain*/) {}
+
   virtual void give_up(gaps::Gap gap) = 0;
 };
 

@@ -133,6 +133,7 @@ void Importer::run_text(const Source& source, Namespace& globals, Namespace& loc
 }
 
 void Importer::load_file(Namespace& module, const FoundModule& found) {
+  host_.note_module(found.file, flow_.open_branches == 0 && !is_optional_);
   const bool is_standard = modules_.is_in_standard_library(found.file);
   if (found.kind == FoundModule::Kind::extension) {
     load_extension(module, found.file);
