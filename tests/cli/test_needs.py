@@ -97,7 +97,10 @@ def test_a_python_script_takes_its_packages_and_their_requirements(tmp_path):
 
 
 def test_the_least_releases_name_what_demands_them(tmp_path):
-    source = "#include <unistd.h>\nint close_range(unsigned, unsigned, int); int main(void) { return close_range(9, 9, 0); }"
+    source = (
+        "#include <unistd.h>\nint close_range(unsigned, unsigned, int); int "
+        "main(void) { return close_range(9, 9, 0); }"
+    )
     tool = library(tmp_path / "tool", source=source, flags=["-pie", "-Wl,-z,x86-64-v2"])
     found = report("needs", tool)
     assert found["least"] == {"glibc": "2.34", "cpu": "x86-64-v2"}
@@ -183,3 +186,10 @@ def test_each_command_has_its_own_help(command):
     text = elfcheck(command, "--help").stdout
     assert f"Example:\n  elfcheck {command} " in text
     assert ("--copy-to" in text) == (command == "needs")
+
+
+def test_a_name_that_an_earlier_load_answers_goes_along(tmp_path):
+    part = library(tmp_path / "libpart.so.9.1", soname="libpart.so.9")
+    (tmp_path / "libpart.so.9").symlink_to(part.name)
+    user = library(tmp_path / "libuser.so.1", needs=[part], runpath="$ORIGIN")
+    assert "libpart.so.9" in files(report("needs", "--dlopen", part, "--dlopen", user))

@@ -120,7 +120,8 @@ def test_check_and_a_session_take_the_same_values(venv):
 spellings = [
     dict(dlopen='libm.so.6,lazy,global', gpus='any', preload=None, find_fixes=False),
     dict(dlopen=[{'name': 'libm.so.6', 'lazy': True, 'global': True}], gpus=['any'], find_fixes=False)]
-reports = [each for given in spellings for each in (elfcheck.check(**given), elfcheck.Session(**given).check())]
+reports = [elfcheck.check(**given) for given in spellings]
+reports += [elfcheck.Session(**given).check() for given in spellings]
 print(all(report == reports[0] for report in reports))
 """
     assert python(venv, script) == "True"

@@ -13,8 +13,8 @@ from cli import ELFCHECK, report
 from oracle import PYTHON, run
 from test_first_command import shell
 
-PACKAGES = """curl git postgresql-client ffmpeg nginx-light sqlite3 jq openssl xz-utils zstd gawk lua5.4 openssh-client
-    libxml2-utils python3-numpy pax-utils python3-pyelftools"""
+PACKAGES = """curl git postgresql-client ffmpeg nginx-light sqlite3 jq openssl xz-utils zstd
+    gawk lua5.4 openssh-client libxml2-utils python3-numpy pax-utils python3-pyelftools"""
 THREADS = """import threading, numpy
 done = []
 worker = threading.Thread(target=lambda: done.append(numpy.linalg.det(numpy.eye(3) * 2)))
@@ -107,14 +107,15 @@ def test_a_program_works_in_its_copy(system, tmp_path, path):
     shutil.rmtree(copy)
 
 
-WHEELS = """numpy scipy pandas pillow lxml cryptography pyyaml markupsafe regex psutil cffi greenlet msgpack orjson ujson
-    pydantic-core rpds-py aiohttp yarl multidict grpcio protobuf pyzmq h5py shapely kiwisolver contourpy tokenizers
-    safetensors zstandard"""
+WHEELS = """numpy scipy pandas pillow lxml cryptography pyyaml markupsafe regex psutil cffi greenlet msgpack
+    orjson ujson pydantic-core rpds-py aiohttp yarl multidict grpcio protobuf pyzmq h5py shapely kiwisolver
+    contourpy tokenizers safetensors zstandard"""
 
 
 def test_the_least_glibc_is_auditwheels(tmp_path):
     shell(
-        f"{sys.executable} -m pip download -q --no-deps --only-binary :all: -d {tmp_path} {' '.join(WHEELS.split())}"
+        f"{sys.executable} -m pip download -q --no-deps --only-binary :all: -d "
+        f"{tmp_path} {' '.join(WHEELS.split())}"
     )
     shell(f"{PYTHON} -m venv {tmp_path}/tools; {tmp_path}/tools/bin/pip install -q auditwheel")
     different = {}
@@ -142,7 +143,8 @@ print("trained", torch.linalg.inv(torch.eye(2)).numpy().sum())
 
 def test_a_torch_root_runs_without_what_is_unused(system):
     shell(
-        f"uv venv -q --python {PYTHON} {system}/venv; VIRTUAL_ENV={system}/venv uv pip install -q torch==2.2.2 'numpy<2' pandas pillow"
+        f"uv venv -q --python {PYTHON} {system}/venv; VIRTUAL_ENV={system}/venv uv pip "
+        "install -q torch==2.2.2 'numpy<2' pandas pillow"
     )
     (system / "work/train.py").write_text(TRAINS)
     command = ["/venv/bin/python", "/work/train.py"]
@@ -152,3 +154,27 @@ def test_a_torch_root_runs_without_what_is_unused(system):
     print(f"removed {len(unused)} files, {sum(each['size'] for each in unused) / 1e6:.0f} MB")
     assert {"pandas", "pillow", "ffmpeg"} <= {each.get("package") for each in unused}
     assert "trained 2.0" in in_root(system, command)[0]
+
+
+CUDNN = r"""#include <cudnn.h>
+#include <stdio.h>
+__global__ void kernel() {}
+int main() { printf("cuDNN %zu %d %d\n", cudnnGetVersion(), cudnnGraphVersionCheck(), cudnnOpsVersionCheck()); }
+"""
+
+
+def test_a_program_from_nvcc_takes_the_parts_of_cudnn(tmp_path):
+    """Without a GPU, the most that it can do is have the dispatcher open its parts."""
+    with downloads.conda("cuda-nvcc=12", "cudnn=9", dependencies=True) as prefix:
+        (tmp_path / "main.cu").write_text(CUDNN)
+        tool, copy = tmp_path / "tool", downloads.CACHE / "copy"
+        options = f"-ccbin g++ -I {prefix}/include -L {prefix}/lib -lcudnn -Xlinker -rpath={prefix}/lib"
+        shell(f"{prefix}/bin/nvcc {tmp_path}/main.cu -o {tool} {options}")
+        try:
+            found = report("needs", tool, "--copy-to", copy)
+            output, loaded = in_root(copy, [tool])
+        finally:
+            shutil.rmtree(copy, ignore_errors=True)
+        assert run([tool]).stdout in output
+        assert {"libcudnn_graph.so.9", "libcudnn_ops.so.9"} <= loaded
+        assert found["least"]["driver"].startswith("525.")

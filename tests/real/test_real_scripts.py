@@ -37,23 +37,27 @@ def install(folder):
     conda, tools = folder / "conda", folder / "tools"
     for package in CONDA:
         shell(
-            f"micromamba create -qy -p {conda}/{package} --no-deps --override-channels -c conda-forge {package}"
+            f"micromamba create -qy -p {conda}/{package} --no-deps "
+            f"--override-channels -c conda-forge {package}"
         )
     shell(f"{PYTHON} -m venv --without-pip {folder}/venv; uv venv -q --python {PYTHON} {folder}/uv")
     shell(f"uv venv -q --relocatable --python {PYTHON} {folder}/relocatable")
     shell(
-        f"{PYTHON} -m venv {tools}; {tools}/bin/pip install -q virtualenv colcon-core colcon-bash colcon-cmake colcon-library-path"
+        f"{PYTHON} -m venv {tools}; {tools}/bin/pip install -q virtualenv colcon-core "
+        "colcon-bash colcon-cmake colcon-library-path"
     )
     shell(f"{tools}/bin/virtualenv -q --no-seed {folder}/virtualenv")
     (folder / "ros/src").mkdir(parents=True)
     (folder / "ros/src/CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.10)\nproject(robot C)\nadd_library(robot SHARED a.c)\ninstall(TARGETS robot)\n"
+        "cmake_minimum_required(VERSION 3.10)\nproject(robot C)\nadd_library(robot "
+        "SHARED a.c)\ninstall(TARGETS robot)\n"
     )
     (folder / "ros/src/a.c").write_text("int robot;\n")
     shell(f"cd {folder}/ros; {tools}/bin/colcon build --paths src")
     (folder / "debian").mkdir()
     shell(
-        f"cd {folder}/debian; apt-get download -qq {' '.join(DEBIAN)}; for each in *.deb; do dpkg-deb -x $each .; done"
+        f"cd {folder}/debian; apt-get download -qq {' '.join(DEBIAN)}; for each in "
+        "*.deb; do dpkg-deb -x $each .; done"
     )
     patterns = [
         "conda/*/etc/conda/activate.d/*.sh",

@@ -13,7 +13,9 @@ FILES = {
     "plain.env": "# settings\nA=one\nB=two\n\nLD_LIBRARY_PATH=/opt/lib\n",
     "quoted.env": "A=\"one two\"\nC='three'\nD=x=y\n",
     "windows.env": "A=one\r\nLD_LIBRARY_PATH=/opt/lib\r\n",
-    "exports.sh": 'export D="$1" E=${E:-5}\nadd() { PYTHONPATH="$1${PYTHONPATH:+:$PYTHONPATH}"; export PYTHONPATH; }\n',
+    "exports.sh": (
+        'export D="$1" E=${E:-5}\nadd() { PYTHONPATH="$1${PYTHONPATH:+:$PYTHONPATH}"; export PYTHONPATH; }\n'
+    ),
     "version.txt": "12.1.3\n",
     "paths.txt": "/opt/a\n/opt/b c\n#/opt/d\n/opt/last",
 }
@@ -84,7 +86,8 @@ class Generator:
             ],
             [
                 lambda: (
-                    f"${{{name}{self.pick('/', '//')}{self.pick('a', ':', '.', '[0-9]', 'o*')}/{self.pick('', 'X', '-')}}}"
+                    f"${{{name}{self.pick('/', '//')}{self.pick('a', ':', '.', '[0-9]', 'o*')}"
+                    f"/{self.pick('', 'X', '-')}}}"
                 ),
                 lambda: f"${{{name}:{self.pick('0:1', '1', '1:3', ' -2')}}}",
                 lambda: f"${{{name}{self.pick('^^', ',,', '^')}}}",
@@ -170,7 +173,8 @@ class Generator:
             [
                 lambda: f"[ {self.pick('-n', '-z')} {self.quoted()} ]",
                 lambda: (
-                    f"[ {self.pick('', '! ')}{self.pick('-d', '-f', '-e', '-x', '-s', '-L', '-r')} {self.path()} ]"
+                    f"[ {self.pick('', '! ')}"
+                    f"{self.pick('-d', '-f', '-e', '-x', '-s', '-L', '-r')} {self.path()} ]"
                 ),
                 lambda: f"[ {self.quoted()} {self.pick('=', '!=')} {self.text()} ]",
                 lambda: f"test {self.number()} {self.pick('-eq', '-gt', '-le', '-ne')} {self.number()}",
@@ -202,7 +206,8 @@ class Generator:
                 f'export {name}="{self.text()}${{{name}:+:${name}}}"',
                 lambda: self.pick(f"export {name}", f"unset {name}", f': "${{{name}:={self.text()}}}"'),
                 lambda: (
-                    f"{self.pick('local', 'local', 'export') if self.in_function else 'export'} {name}={self.quoted()}"
+                    f"{self.pick('local', 'local', 'export') if self.in_function else 'export'} "
+                    f"{name}={self.quoted()}"
                 ),
                 lambda: f"local {name}" if self.in_function else f"N={self.number()}",
                 lambda: f"set -a; . {file}; set +a",
@@ -211,7 +216,8 @@ class Generator:
                 lambda: f"export $(grep -v '^#' {file} | xargs)",
                 lambda: f'eval "export {name}=\\"\\${{{self.name()}:-x}}\\""',
                 lambda: (
-                    f"read -r {name} {self.pick('', 'E')} < {self.home}/{self.pick('version.txt', 'paths.txt')}"
+                    f"read -r {name} {self.pick('', 'E')} < {self.home}"
+                    f"/{self.pick('version.txt', 'paths.txt')}"
                 ),
                 lambda: f"IFS={self.pick('.', ':')} read -r A B <<END\n{self.inside(1)}\nEND",
                 lambda: f"set -- {self.words()}" if self.in_function else f'set -- "$@" {self.word()}',
@@ -266,7 +272,8 @@ class Generator:
                 f"{counter}=0\nwhile [ ${counter} -lt 2 ]; do\n{counter}=$(({counter} + 1))\n{body}\ndone",
                 f"while read -r {name}; do\n{body}\ndone < {self.home}/paths.txt",
                 f"cat {self.home}/paths.txt | while read {name}; do\n{body}\ndone",
-                f"while IFS== read -r k v; do\ncase $k in ''|\\#*) continue;; esac\nexport \"$k=$v\"\n{body}\ndone < {self.home}/plain.env",
+                "while IFS== read -r k v; do\ncase $k in ''|\\#*) continue;; esac\nexport "
+                f'"$k=$v"\n{body}\ndone < {self.home}/plain.env',
             ],
             [f"for (({counter} = 0; {counter} < 2; {counter}++)); do\n{body}\ndone"],
         )
@@ -291,10 +298,12 @@ class Generator:
         return self.pick(
             lambda: f"if {self.test()}; then\n{self.block(depth)}\nfi",
             lambda: (
-                f"if {self.test()}; then\n{self.block(depth)}\nelif {self.test()}; then\n:\nelse\n{self.block(depth)}\nfi"
+                f"if {self.test()}; then\n{self.block(depth)}\nelif {self.test()}; "
+                f"then\n:\nelse\n{self.block(depth)}\nfi"
             ),
             lambda: (
-                f"case {self.word()} in\n{self.pick(*PATTERNS)}|a) {self.block(depth)}\n;;\n*) {self.block(depth)}\n;;\nesac"
+                f"case {self.word()} in\n{self.pick(*PATTERNS)}|a) {self.block(depth)}\n"
+                f";;\n*) {self.block(depth)}\n;;\nesac"
             ),
             lambda: self.loop(depth),
             lambda: self.function(depth) if depth == 0 else self.simple(),

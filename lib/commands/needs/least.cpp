@@ -62,7 +62,9 @@ std::pair<std::string, std::string> demand_of(const std::string& version) {
 /// These are what the other machine is asked to have.
 bool is_of_runtime(const FileView& file) {
   const auto is_private = [](const NeededVersion& need) { return need.version == "GLIBC_PRIVATE"; };
-  return any_glob_matches({"libstdc++.so.6", "libgcc_s.so.1", "ld-*", "libc.so.6"}, file.soname) ||
+  return any_glob_matches({"libstdc++.so.6", "libgcc_s.so.1", "ld-*", "libc.so.6", "libdl.so.2",
+                           "libpthread.so.0", "librt.so.1", "libutil.so.1", "libanl.so.1"},
+                          file.soname) ||
          std::ranges::any_of(file.needed_versions, is_private);
 }
 

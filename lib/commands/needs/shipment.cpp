@@ -124,6 +124,21 @@ void Shipment::add(const Scenario& scenario, bool is_certain) {
       }
     }
   }
+  // A name that an earlier load answers has to be found on disk if the calls come in another order.
+  for (const Edge& edge : scenario.edges) {
+    if (!edge.to || contains(edge.name, "/") || scenario.loaded[*edge.to].name == edge.name ||
+        scenario.loaded[*edge.to].is_driver) {
+      continue;
+    }
+    LoadedFile alias = scenario.loaded[*edge.to];
+    const Result<Entry> loaded = session_.resolve(alias.path);
+    alias.name = edge.name;
+    alias.path = fs::join_path(fs::parent_of(alias.path), edge.name);
+    if (const Result<Entry> named = session_.resolve(alias.path);
+        loaded && named && named->real_path == loaded->real_path) {
+      add_loaded(scenario, alias, is_certain);
+    }
+  }
   for (const DlopenCall& call : scenario.dlopens) {
     if (of_driver.contains(call.caller) || of_driver.contains(call.path)) {
       continue;

@@ -200,7 +200,6 @@ void Interpreter::run_simple(const Node& node) {
   const bool is_passing =
       !words.empty() && !(setting_.traits.is_posix && is_among(words[0], kSpecialBuiltins));
   std::map<std::string, std::optional<Variable>> outer;
-  VariableTable passed;
   run_redirected(node, [&] {
     for (Assignment& assignment : assignments) {
       if (is_passing) {
@@ -214,7 +213,7 @@ void Interpreter::run_simple(const Node& node) {
       if (is_passing) {
         state_.variables[assignment.name].is_exported = true;
         state_.variables[assignment.name].may_be_private = false;
-        passed[assignment.name] = state_.variables[assignment.name];
+        exports_.erase(assignment.name);
       }
     }
     if (!state_.is_alive) {
@@ -234,8 +233,8 @@ void Interpreter::run_simple(const Node& node) {
     }
   });
   for (auto& [name, variable] : outer) {
-    // Whether what a function does to such a variable lasts depends on how it does it.
-    if (is_bash() && state_.functions.contains(words[0]) && state_.variables[name] != passed[name]) {
+    // In bash it may last if a function exports it.
+    if (is_bash() && exports_.contains(name)) {
       variable = {.elements = {{{}, unknown()}}, .is_exported = true, .may_be_private = true};
     }
     variable ? void(state_.variables[name] = *std::move(variable)) : void(state_.variables.erase(name));

@@ -283,7 +283,8 @@ std::optional<Filtered> filter(const std::string& name, Words words, const ReadI
                         : name == "cut"   ? cut_fields(*given, *text)
                         : name == "xargs" ? xargs(*text, is_busybox)
                                           : select_lines(name, *given, *text);
-  return result.value_or(Filtered{unknown(), name == "grep" ? kUnknownStatus : kPresumedSuccess});
+  return result.value_or(
+      Filtered{unknown(), name == "grep" || name == "xargs" ? kUnknownStatus : kPresumedSuccess});
 }
 
 }  // namespace elfcheck::shell

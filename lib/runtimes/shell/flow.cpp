@@ -62,6 +62,7 @@ void Interpreter::run_chain(const Node& node) {
   // Each link goes on from the ways that reach it, so that `probe && export X=1 && exec app` is exact.
   const int doubts = state_.doubts;
   const std::size_t escapes = escapes_;
+  const bool is_fallback = state_.is_fallback;
   State succeeded;
   State failed;
   run_tested(node.parts[0]);
@@ -72,11 +73,18 @@ void Interpreter::run_chain(const Node& node) {
     branch(state_.status, needs_success ? Action([] {}) : wait, needs_success ? Action(wait) : [] {});
     escapes_ = before;
     state_.merge(std::exchange(needs_success ? succeeded : failed, {}));
+    const int has_other_way = failed.is_alive ? 1 : 0;
+    other_ways_ += has_other_way;
     if (i + 1 < node.parts.size()) {
       run_tested(node.parts[i]);
     } else {
       run(node.parts[i]);
     }
+    other_ways_ -= has_other_way;
+  }
+  // If success leads only to a stop, then the script counts on the failure.
+  if (!state_.is_alive && !succeeded.is_alive && escapes_ == escapes) {
+    failed.is_fallback = is_fallback;
   }
   const bool allows_for_failure = failed.is_alive;
   state_.merge(std::move(succeeded));
@@ -284,7 +292,9 @@ void Interpreter::run_returning(const Action& body) {
   auto outer = std::tuple(std::exchange(returned_, &returned), std::exchange(loops_, {}));
   body();
   std::tie(returned_, loops_) = std::move(outer);
+  const bool may_fail = state_.is_alive && state_.status > 0;
   state_.merge(std::move(returned));
+  state_.status = may_fail && state_.status == kPresumedSuccess ? kUnknownStatus : state_.status;
   close_streams(inputs, outputs);
   if (endings_ == endings) {
     state_.doubts = doubts;

@@ -223,6 +223,10 @@ class Interpreter {
   int tests_ = 0;
   int conditions_ = 0;
   int substitutions_ = 0;
+  /// How many enclosing `&&` lists go on if an earlier link has failed.
+  int other_ways_ = 0;
+  /// The names that `export` has been given.
+  StringSet exports_;
   /// Of the last command substitution in the command that is being expanded.
   std::optional<Status> substituted_;
   /// With the number of commands that had run by then.

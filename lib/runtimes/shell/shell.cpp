@@ -155,7 +155,7 @@ void Interpreter::exit_shell() {
   if (state_.status <= 0) {
     ++escapes_;
     ++endings_;
-  } else if (state_.doubts > 0) {
+  } else if (state_.doubts > 0 || other_ways_ > 0) {
     give_up(gaps::Reason::script_may_stop);
   } else {
     // A guard prints its usage, and may do so in a function, before it exits.

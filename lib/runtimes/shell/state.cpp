@@ -66,6 +66,18 @@ void merge_variables(VariableTable& variables, VariableTable& others) {
   }
 }
 
+/// What is local on one way only is not known once the function has returned.
+void merge_hidden(State::Hidden& hidden, const State::Hidden& others) {
+  const Variable vague{
+      .elements = {{{}, unknown()}}, .is_exported = true, .may_be_private = true, .may_be_unset = true};
+  for (auto& [name, variable] : hidden) {
+    variable = others.contains(name) ? variable : vague;
+  }
+  for (const auto& [name, variable] : others) {
+    hidden.try_emplace(name, vague);
+  }
+}
+
 void merge_written(std::map<std::string, Written>& written, const std::map<std::string, Written>& others) {
   for (const auto& [path, other] : others) {
     written.try_emplace(path, Written{Written::Kind::unknown});
@@ -113,7 +125,7 @@ void State::merge(State other) {
   }
   merge_variables(variables, other.variables);
   for (std::size_t i = 0; i < std::min(hidden.size(), other.hidden.size()); ++i) {
-    hidden[i].merge(other.hidden[i]);
+    merge_hidden(hidden[i], other.hidden[i]);
   }
   functions.merge(other.functions);
   is_open = is_open || other.is_open || options != other.options ||

@@ -74,11 +74,13 @@ struct Written {
 };
 
 struct State {
+  using Hidden = std::map<std::string, std::optional<Variable>>;
+
   /// False after an `exit`, `exec`, `return`, `break` or `continue`.
   bool is_alive = false;
   VariableTable variables;
   /// For each running function, what its local variables hide.
-  std::vector<std::map<std::string, std::optional<Variable>>> hidden;
+  std::vector<Hidden> hidden;
   std::map<std::string, Function> functions;
   Words arguments;
   /// The long names of those that are on, such as "errexit" and "nullglob".

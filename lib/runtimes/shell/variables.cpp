@@ -200,6 +200,9 @@ void Interpreter::declare(const std::string& command, const std::string& letters
   } else if (state_.is_open && before.elements.empty() && command == "export") {
     before.elements[{}] = unknown();
   }
+  if (command == "export") {
+    exports_.insert(name);
+  }
   Variable& after = state_.variables[name];
   const bool unexports = command == "export" ? has_letter("n") : contains(letters, "+x");
   after.is_exported = !unexports && (after.is_exported || command == "export" || has_letter("x"));
