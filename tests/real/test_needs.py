@@ -159,7 +159,9 @@ def test_a_torch_root_runs_without_what_is_unused(system):
 CUDNN = r"""#include <cudnn.h>
 #include <stdio.h>
 __global__ void kernel() {}
-int main() { printf("cuDNN %zu %d %d\n", cudnnGetVersion(), cudnnGraphVersionCheck(), cudnnOpsVersionCheck()); }
+int main() {
+  printf("cuDNN %zu %d %d\n", cudnnGetVersion(), cudnnGraphVersionCheck(), cudnnOpsVersionCheck());
+}
 """
 
 

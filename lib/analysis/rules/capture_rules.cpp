@@ -36,9 +36,9 @@ class CaptureCheck {
 
   /// A copy of libstdc++ that numbers facets itself, and keeps the numbers in another copy's variables.
   void check_locales(ObjectId user) {
-    const ObjectId holder = provider_of(user, facts::kFacetNumber);
-    if (holder != kNoObject && holder != user && may_capture(holder) && !is_only_swept(user) &&
-        !is_only_swept(holder) && facts::has_own_locales(file(holder)) &&
+    const ObjectId holder = is_only_swept(user) ? kNoObject : provider_of(user, facts::kFacetNumber);
+    if (holder != kNoObject && holder != user && may_capture(holder) && !is_only_swept(holder) &&
+        facts::has_own_locales(file(holder)) &&
         provider_of(user, facts::kFacetNumbering) != provider_of(holder, facts::kFacetNumbering)) {
       add(user, holder, {CapturedSymbols::Way::unique_objects, user, {facts::kFacetNumber}});
     }
@@ -132,8 +132,10 @@ class CaptureCheck {
            facts::are_of_one_release(file(user), symbols, file(intended), file(captor)))) {
         continue;
       }
+      std::vector<std::uint32_t> sorted = symbols;
+      std::ranges::sort(sorted);
       StringSet captured;
-      for (loader::Binding& binding : process_.bindings(user)) {
+      for (loader::Binding& binding : process_.bindings_of(user, sorted)) {
         if (binding.provider == captor) {
           captured.insert(std::move(binding.symbol));
         }

@@ -198,7 +198,7 @@ class PackageCheck {
 
 void import_all_modules(Run& run, const Package& package) {
   for (const Extension* extension : modules_of(run, package)) {
-    run.attempt({{extension->path}});
+    run.attempt({.names = {extension->path}, .reach = Reach::optional});
   }
 }
 

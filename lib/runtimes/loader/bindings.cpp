@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include <algorithm>
 #include "loader/lookup.hpp"
 #include "loader/relocate.hpp"
 
@@ -30,6 +31,9 @@ bool is_unique(const Resolution& found) {
 void find_winners(const State& state, ObjectId asker, Winners& winners) {
   std::size_t open = winners.size();
   for (const ObjectId id : state.relocation_history) {
+    if (open == 0) {
+      return;
+    }
     const Linkage* linkage = state.links[id].linkage;
     const bool undone = state.objects[id].rolled_back && state.objects[id].step != state.objects[asker].step;
     if (linkage == nullptr || undone) {
@@ -52,9 +56,9 @@ void find_winners(const State& state, ObjectId asker, Winners& winners) {
   }
 }
 
-}  // namespace
-
-std::vector<Binding> find_bindings(const State& state, ObjectId object, std::string_view symbol) {
+/// `is_wanted` takes the file's table and a symbol's index in it.
+template <typename Filter>
+std::vector<Binding> bindings_where(const State& state, ObjectId object, const Filter& is_wanted) {
   std::vector<Binding> bindings;
   const Linkage* linkage = state.links[object].linkage;
   if (linkage == nullptr) {
@@ -66,7 +70,8 @@ std::vector<Binding> find_bindings(const State& state, ObjectId object, std::str
   Winners winners;
   std::vector<std::size_t> unique;
   for (std::uint32_t reference = 0; reference < linkage->table().references.size(); ++reference) {
-    if (!is_looked_up(*linkage, reference) || (!symbol.empty() && name_of(*linkage, reference) != symbol)) {
+    if (!is_wanted(linkage->table(), linkage->table().references[reference].symbol) ||
+        !is_looked_up(*linkage, reference)) {
       continue;
     }
     const Request request = linkage->request_of(reference);
@@ -97,6 +102,21 @@ std::vector<Binding> find_bindings(const State& state, ObjectId object, std::str
     }
   }
   return bindings;
+}
+
+}  // namespace
+
+std::vector<Binding> find_bindings(const State& state, ObjectId object, std::string_view symbol) {
+  return bindings_where(state, object, [&](const elf::SymbolTable& table, std::uint32_t index) {
+    return symbol.empty() || table.is_named(index, symbol);
+  });
+}
+
+std::vector<Binding> find_bindings_of(const State& state, ObjectId object,
+                                      std::span<const std::uint32_t> symbols) {
+  return bindings_where(state, object, [&](const elf::SymbolTable& /*table*/, std::uint32_t index) {
+    return std::ranges::binary_search(symbols, index);
+  });
 }
 
 }  // namespace elfcheck::loader

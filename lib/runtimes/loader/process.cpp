@@ -112,6 +112,10 @@ std::vector<Binding> Process::bindings(ObjectId object, std::string_view symbol)
   return object < state_->objects.size() ? find_bindings(*state_, object, symbol) : std::vector<Binding>();
 }
 
+std::vector<Binding> Process::bindings_of(ObjectId object, std::span<const std::uint32_t> symbols) const {
+  return find_bindings_of(*state_, object, symbols);
+}
+
 std::vector<ObjectId> Process::scope_of(ObjectId object) const {
   return Scope(*state_, object, Scope::Moment::now).objects();
 }

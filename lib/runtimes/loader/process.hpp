@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -113,6 +114,8 @@ class Process {
   /// Where each reference of a loaded or rolled-back object is bound, or would be if called now, in
   /// relocation order. With a `symbol`, only its references.
   std::vector<Binding> bindings(ObjectId object, std::string_view symbol = {}) const;
+  /// Only the references to these symbols: indexes in the object's table, in rising order.
+  std::vector<Binding> bindings_of(ObjectId object, std::span<const std::uint32_t> symbols) const;
 
   /// The objects in which a live object's references are sought, in order.
   std::vector<ObjectId> scope_of(ObjectId object) const;
