@@ -94,7 +94,6 @@ OLD_RELEASES = {
         "quart==0.18.3": "quart",
         "pandas==2.0.3": "pandas",
         "scikit-learn==1.2.2": "sklearn",
-        "scikit-image==0.20.0": "skimage",
         "h5py==3.8.0": "h5py",
         "matplotlib==3.7.1": "matplotlib",
         "opencv-python-headless==4.9.0.80": "cv2",

@@ -74,16 +74,15 @@ Installer installer_for(const Facts& facts, const std::string& site) {
   const bool is_uvs =
       std::ranges::count(environment->distributions, "uv", &installed::Distribution::installer) != 0;
   const std::string base = environment->base_prefix + "/bin/python" + environment->python.first(2).text();
+  const bool prefers_uv = is_uvs && can_run(facts, "uv");
   if (has_pip) {
     installer.kind = Kind::own_pip;
-  } else if (is_uvs && can_run(facts, "uv")) {
-    installer.kind = Kind::uv;
-  } else if (is_venv && has_base_pip(facts, *environment) && exists(facts, base)) {
+  } else if (!prefers_uv && is_venv && has_base_pip(facts, *environment) && exists(facts, base)) {
     installer.kind = Kind::base_pip;
     installer.base_interpreter = base;
-  } else if (is_venv && has_standard_file(facts, *environment, "ensurepip/__init__.py")) {
+  } else if (!prefers_uv && is_venv && has_standard_file(facts, *environment, "ensurepip/__init__.py")) {
     installer.kind = Kind::ensurepip;
-  } else if (is_on_path(facts, "uv", false)) {
+  } else if (prefers_uv || is_on_path(facts, "uv", false)) {
     installer.kind = Kind::uv;
   }
   return installer;

@@ -6,6 +6,6 @@
 namespace elfcheck::commands {
 
 /// Throws Failure, or Cancelled.
-Report needs(const Session& session, const NeedsMode& mode);
+Report needs(const Session& given, const NeedsMode& mode);
 
 }  // namespace elfcheck::commands

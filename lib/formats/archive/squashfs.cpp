@@ -305,7 +305,7 @@ bool is_sif(std::string_view start) {
 template <typename Header>
 std::uint64_t end_of_program(std::string_view start) {
   Header header{};
-  std::memcpy(&header, start.data(), sizeof header);
+  std::memcpy(&header, start.data(), std::min(sizeof header, start.size()));
   return header.e_shoff + std::uint64_t{header.e_shentsize} * header.e_shnum;
 }
 

@@ -220,7 +220,7 @@ class Follower {
     return words;
   }
 
-  void follow_shell(std::string program, Words words) {
+  void follow_shell(const std::string& program, Words words) {
     // busybox takes the utility's name as its first word.
     if (fs::name_of(program) == "busybox" && !words.empty() && shell::is_shell_name(words[0])) {
       words.erase(words.begin());

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "elf/decoder.hpp"
@@ -50,7 +51,7 @@ std::optional<std::string> summarise_static_runtime(const File& file) {
       for (std::uint64_t at = 0;
            segment.type == PT_LOAD && (segment.flags & PF_X) != 0 && at < segment.file_size;
            at += kCodeWindow) {
-        const std::string release = release_in_x86_code(
+        std::string release = release_in_x86_code(
             decoder.bytes("the code", segment.offset + at,
                           std::min(kCodeWindow + kLongestPattern, segment.file_size - at)));
         if (!release.empty()) {

@@ -69,7 +69,8 @@ std::vector<Word> expand_first_braces(const Word& word, std::size_t& work) {
       continue;
     }
     for (Word& choice : choices) {
-      if ((work += word.size()) < kMaxBraceWork) {
+      work += word.size();
+      if (work < kMaxBraceWork) {
         choice.insert(choice.begin(), word.begin(), open);
         choice.insert(choice.end(), close + 1, word.end());
       }

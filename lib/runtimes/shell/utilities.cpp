@@ -65,7 +65,7 @@ std::optional<std::string> Interpreter::answer_of(const std::string& path, const
     return name == "dirname" ? folder_of(operands[0]) : base_name_of(operands);
   }
   if (name == "which") {
-    const std::string found = find_program(operands[0]);
+    std::string found = find_program(operands[0]);
     state_.status = is_known(found) ? status_of(!found.empty()) : kUnknownStatus;
     return found;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "python/effects.hpp"
+#include "support/text.hpp"
 
 namespace elfcheck::python::cut {
 namespace {

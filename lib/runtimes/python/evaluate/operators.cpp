@@ -255,8 +255,8 @@ void Interpreter::set_entry(Dict& dict, Value key, std::optional<Value> value) {
   auto entry = dict.entries.end();
   if (dict.index == nullptr) {
     spend(dict.entries.size() / 16);
-    entry = std::ranges::find_if(dict.entries,
-                                 [&](const auto& each) { return are_equal(key, each.first) == true; });
+    entry = std::ranges::find_if(
+        dict.entries, [&](const auto& each) { return are_equal(key, each.first).value_or(false); });
   } else if (const auto found = name ? dict.index->find(*name) : dict.index->end();
              found != dict.index->end()) {
     entry = dict.entries.begin() + static_cast<std::ptrdiff_t>(found->second);
