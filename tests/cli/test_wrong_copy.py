@@ -80,6 +80,23 @@ def test_two_sonames_of_one_library_clash_unless_their_symbols_have_versions(tmp
     assert (("warning", "captured-symbols") in report(app).problems) == (not flags)
 
 
+@pytest.mark.parametrize("is_split", [False, True])
+def test_a_library_that_is_also_linked_into_a_larger_one(tmp_path, is_split):
+    def functions(body):
+        return "".join(f"int squeeze_{index}(void) {{ {body} }}" for index in range(10))
+
+    alone = library(tmp_path / "libsqueeze.so", source=functions("return 1;"))
+    newer = functions("volatile int two = 2; return two;") + "int squeeze_more(void) { return 2; }"
+    toolkit = library(tmp_path / "libtoolkit.so", source=newer + "int draw(void) { return 1; }")
+    other = "squeeze_more" if is_split else "squeeze_1"
+    calls = f"int squeeze_0(void), {other}(void), draw(void);"
+    source = calls + AT_LOAD % f"!draw() || squeeze_0() != {other}()"
+    user = library(tmp_path / "libuser.so", source=source, needs=[toolkit], rpath="$ORIGIN")
+    app = program(tmp_path / "app", needs=[alone, user], rpath="$ORIGIN")
+    assert (run([app]).returncode != 0) == is_split
+    assert [each["code"] for each in report(app).problems] == (["captured-symbols"] if is_split else [])
+
+
 def test_an_allocator_and_a_preload_replace_symbols_on_purpose(tmp_path):
     own = "int hook(void) { return 1; } int call(void) { return hook(); }"
     user = library(

@@ -59,8 +59,13 @@ def test_an_import_order_is_run_by_the_roots_interpreter(root, imports):
     paste_for_root(swap["command"], root)
 
 
-def test_an_images_fixes_are_dockerfile_lines(image):
-    torch_with_cudnn(Packages(image.folder / "packages"))
+@pytest.mark.parametrize("has_pip", [True, False])
+def test_an_images_fixes_are_dockerfile_lines(image, has_pip):
+    packages = Packages(image.folder / "packages")
+    torch_with_cudnn(packages)
+    if has_pip:
+        write(packages.site / "pip/__init__.py", "")
+        packages.record("pip", "24.0", "pip")
     for_any_python(image.folder / "packages")
     image.add(image.folder / "packages", f"/{SITE}")
     image.add(cudnn_8(image.folder / "cuda", "8.9.7", "newer"), "/opt/cuda/lib64")
@@ -69,7 +74,8 @@ def test_an_images_fixes_are_dockerfile_lines(image):
 
     [error] = elfcheck(image.layout).findings("error")
     assert {fix["command"].split()[0] for fix in verified(error)} == {"ENV", "RUN"}
-    assert "pip uninstall nvidia-cudnn-cu12" in verified(error)[-1]["command"]
+    removal = "pip uninstall nvidia-cudnn-cu12" if has_pip else "RUN rm -r -- "
+    assert removal in verified(error)[-1]["command"]
 
 
 def test_a_file_that_the_users_recipe_reads_is_kept_from_a_gzip_layer(image):

@@ -13,6 +13,21 @@ namespace {
 using loader::kNoObject;
 using loader::ObjectId;
 
+/// Whether `file` exports most of a library's functions, as Qt does those of the zlib inside it.
+bool has_linked_in(const elf::Object& file, const elf::Object& library) {
+  constexpr std::size_t kLeastFunctions = 8;
+  const elf::SymbolTable& table = library.symbols().table;
+  std::size_t functions = 0;
+  std::size_t shared = 0;
+  for (std::uint32_t index = 0; index < table.symbols.size(); ++index) {
+    if (table.symbols[index].is_defined() && table.symbols[index].type() == STT_FUNC) {
+      ++functions;
+      shared += file.symbols().table.definition_of(table.name_of(index)) != nullptr ? 1 : 0;
+    }
+  }
+  return shared >= kLeastFunctions && 2 * shared > functions;
+}
+
 class CaptureCheck {
  public:
   CaptureCheck(const Run& run, Faults& faults)
@@ -71,13 +86,26 @@ class CaptureCheck {
 
   /// All of a C library's interface that the file uses goes to another copy, so no data passes between the
   /// two.
-  bool is_whole_replacement(ObjectId user, ObjectId intended,
+  bool is_whole_replacement(ObjectId user, ObjectId intended, ObjectId captor,
                             const std::vector<std::string>& captured) const {
     // Fewer may be unrelated functions that share their names.
     constexpr std::size_t kLeastTelling = 8;
-    return intended != user && captured.size() >= kLeastTelling &&
-           std::ranges::none_of(captured, [](const std::string& name) { return name.starts_with("_Z"); }) &&
-           std::ranges::count(process_.bindings(user), intended, &loader::Binding::provider) == 0;
+    // A C library's functions start alike, as inflateEnd and inflateValidate do.
+    constexpr std::size_t kFamilyLetters = 4;
+    if (intended == user ||
+        std::ranges::any_of(captured, [](const std::string& name) { return name.starts_with("_Z"); })) {
+      return false;
+    }
+    const bool is_linked_in = has_linked_in(file(intended), file(captor));
+    const auto is_of_that_library = [&](const std::string& symbol) {
+      return !is_linked_in || std::ranges::any_of(captured, [&](const std::string& name) {
+        return name.starts_with(symbol.substr(0, kFamilyLetters));
+      });
+    };
+    return (is_linked_in || captured.size() >= kLeastTelling) &&
+           std::ranges::none_of(process_.bindings(user), [&](const loader::Binding& binding) {
+             return binding.provider == intended && is_of_that_library(binding.symbol);
+           });
   }
 
   bool are_of_one_package(ObjectId first, ObjectId second) const {
@@ -148,8 +176,8 @@ class CaptureCheck {
           found.symbols.emplace_back(table.name_of(index));
         }
       }
-      if (!found.symbols.empty() &&
-          (are_of_one_library(intended, captor) || !is_whole_replacement(user, intended, found.symbols))) {
+      if (!found.symbols.empty() && (are_of_one_library(intended, captor) ||
+                                     !is_whole_replacement(user, intended, captor, found.symbols))) {
         add(user, captor, std::move(found));
         return;
       }
