@@ -94,7 +94,7 @@ def test_a_library_that_is_also_linked_into_a_larger_one(tmp_path, is_split):
     user = library(tmp_path / "libuser.so", source=source, needs=[toolkit], rpath="$ORIGIN")
     app = program(tmp_path / "app", needs=[alone, user], rpath="$ORIGIN")
     assert (run([app]).returncode != 0) == is_split
-    assert [each["code"] for each in report(app).problems] == (["captured-symbols"] if is_split else [])
+    assert [each["code"] for each in report(app)["findings"]] == (["captured-symbols"] if is_split else [])
 
 
 def test_an_allocator_and_a_preload_replace_symbols_on_purpose(tmp_path):
