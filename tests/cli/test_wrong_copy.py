@@ -97,6 +97,16 @@ def test_a_library_that_is_also_linked_into_a_larger_one(tmp_path, is_split):
     assert [each["code"] for each in report(app)["findings"]] == (["captured-symbols"] if is_split else [])
 
 
+@pytest.mark.parametrize(("name", "codes"), [("strlcpy", []), ("stream_open", ["captured-symbols"])])
+def test_a_string_function_may_come_from_any_library(tmp_path, name, codes):
+    first = library(tmp_path / "libfirst.so", source=f"int {name}(void) {{ return 1; }}")
+    own = f"int {name}(void) {{ volatile int one = 1; return one; }} int call(void) {{ return {name}(); }}"
+    app = program(
+        tmp_path / "app", needs=[first, library(tmp_path / "libuser.so", source=own)], rpath="$ORIGIN"
+    )
+    assert [each["code"] for each in report(app)["findings"]] == codes
+
+
 def test_an_allocator_and_a_preload_replace_symbols_on_purpose(tmp_path):
     own = "int hook(void) { return 1; } int call(void) { return hook(); }"
     user = library(

@@ -9,6 +9,13 @@
 namespace elfcheck::facts {
 namespace {
 
+/// C reserves these names for functions on strings, which keep no state. A library supplies one, such as
+/// strlcpy, where the C library may lack it.
+bool is_string_function(std::string_view name) {
+  return (name.starts_with("str") || name.starts_with("mem") || name.starts_with("wcs")) &&
+         std::ranges::all_of(name, [](char letter) { return letter >= 'a' && letter <= 'z'; });
+}
+
 bool is_meant_to_be_replaced(std::string_view name) {
   static const StringSet allocators{"malloc", "calloc", "realloc", "reallocarray", "free", "cfree",
                                     "memalign", "posix_memalign", "aligned_alloc", "valloc", "pvalloc",
@@ -47,7 +54,7 @@ bool is_meant_to_be_replaced(std::string_view name) {
                                                                      "__dynamic_cast",
                                                                      "__once_",
                                                                      "_Unwind_"});
-  return allocators.contains(name) ||
+  return allocators.contains(name) || is_string_function(name) ||
          std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 

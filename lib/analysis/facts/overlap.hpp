@@ -26,7 +26,8 @@ struct FilePairHash {
 };
 
 /// The user's symbols, by their indexes. It leaves out what is replaced on purpose or to no effect:
-/// allocators, weak definitions, the C++ runtime, and a symbol that both files have under one version.
+/// allocators, string functions, weak definitions, the C++ runtime, and a symbol that both files have under
+/// one version.
 const std::vector<std::uint32_t>& overlap_of(const Facts& facts, const elf::Object& user,
                                              const elf::Object& captor);
 
