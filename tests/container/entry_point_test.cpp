@@ -74,6 +74,13 @@ TEST_F(EntryPoint, FollowsAScriptAndWhatItExports) {
   EXPECT_EQ(follow({"/setting.sh", "./server"}).programs.back().variables.at("LD_LIBRARY_PATH"), "/x");
 }
 
+TEST_F(EntryPoint, DoesNotKnowHowManyWordsBusyboxMakesOfASliceOfTheArguments) {
+  files->add_file("/bin/busybox", "\177ELF");
+  const std::string script = R"(exec env B="${@:2}" /app/server)";
+  EXPECT_THAT(programs({"/bin/busybox", "sh", "-c", script, "sh", "one", "two"}),
+              ElementsAre("/bin/busybox", "/bin/env"));
+}
+
 TEST_F(EntryPoint, SaysWhatCannotStart) {
   files->add_file("/dos.sh", "#!/bin/sh\r\n");
   files->add_file("/ruby", "#!/bin/env ruby\n");

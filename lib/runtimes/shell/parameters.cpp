@@ -103,7 +103,12 @@ void Interpreter::slice(const Part& part, Values& values) {
   const std::optional<std::int64_t> offset = calculate(expand_whole(part.operands[0]));
   const std::optional<std::int64_t> length =
       part.operands.size() > 1 ? calculate(expand_whole(part.operands[1])) : INT32_MAX;
-  if (!offset || !length || !are_known(values.items) || (values.spread != '\0' && !is_bash())) {
+  if (values.spread != '\0' && !is_bash()) {
+    // busybox cuts the list as one text and splits it again, so more than one word may come of it.
+    values.items = {unknown(), unknown()};
+    return;
+  }
+  if (!offset || !length || !are_known(values.items)) {
     values.items = {unknown()};
     return;
   }
