@@ -36,10 +36,12 @@ def _import_fails(finding, prefix):
 def _is_captured(finding, prefix):
     statement = finding["scenario"].removesuffix(", then use the GPU")
     is_import = statement.startswith("import ")
-    command = [prefix / "bin/python", "-c", statement] if is_import else dlopen_command(finding["chain"][0])
+    command = [prefix / "bin/python", "-c", statement] if is_import else ["ldd", "-r", finding["chain"][0]]
     traced = run(command, {"LD_DEBUG": "bindings", "LD_BIND_NOW": "1"})
     user, captor = (re.escape(Path(finding[key]).name) for key in ("object", "provider"))
-    return re.search(rf"binding file \S*{user} \S+ to \S*{captor} ", traced.stderr) is not None
+    return (
+        re.search(rf"binding file \S*{user} \S+ to \S*{captor} ", traced.stdout + traced.stderr) is not None
+    )
 
 
 def is_confirmed(finding, folder, is_root):

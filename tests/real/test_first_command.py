@@ -99,7 +99,8 @@ OLD_RELEASES = {
         "opencv-python-headless==4.9.0.80": "cv2",
         "pyarrow==14.0.1": "pyarrow",
         "librosa==0.9.2": "librosa",
-        "connexion==2.9.0": "connexion",
+        "flask==2.1.3": "flask",
+        "numexpr==2.8.4": "numexpr",
     }.items()
 }
 TORCH = {

@@ -177,6 +177,8 @@ def test_a_program_from_nvcc_takes_the_parts_of_cudnn(tmp_path):
             output, loaded = in_root(copy, [tool])
         finally:
             shutil.rmtree(copy, ignore_errors=True)
-        assert run([tool]).stdout in output
-        assert {"libcudnn_graph.so.9", "libcudnn_ops.so.9"} <= loaded
+        expected = run([tool]).stdout
+        assert expected.endswith(" 0 0\n") and expected in output
+        # The dispatcher tries a part's whole release before its soname.
+        assert {"libcudnn_graph", "libcudnn_ops"} <= {name.partition(".")[0] for name in loaded}
         assert found["least"]["driver"].startswith("525.")
