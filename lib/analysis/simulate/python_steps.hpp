@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+
 #include "simulate/run.hpp"
 
 namespace elfcheck::simulate {

@@ -1,9 +1,9 @@
 #include "needs/copy.hpp"
 
+#include <cerrno>
 #include <filesystem>
 #include <fstream>
 
-#include <cerrno>
 #include "fs/path.hpp"
 #include "support/text.hpp"
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <ranges>
+
 #include "fs/path.hpp"
 #include "needs/copy.hpp"
 #include "needs/least.hpp"

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <span>
+
 #include "fs/path.hpp"
 #include "report/formats.hpp"
 #include "report/terminal.hpp"

@@ -1,6 +1,7 @@
 #include "report/views_json.hpp"
 
 #include <array>
+
 #include "report/json_parts.hpp"
 
 namespace elfcheck::report {

@@ -1,6 +1,7 @@
 #include "why/python_names.hpp"
 
 #include <algorithm>
+
 #include "report/wording/runs.hpp"
 
 namespace elfcheck::commands {

@@ -1,11 +1,11 @@
 #include "why/views.hpp"
 
 #include <elf.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-
-#include <fmt/format.h>
 #include <set>
+
 #include "check/check.hpp"
 #include "cuda/names.hpp"
 #include "cuda/static_runtime.hpp"

@@ -1,5 +1,6 @@
 #include "archive/squashfs.hpp"
 
+#include <elf.h>
 #include <fmt/format.h>
 #include <sqfs/compressor.h>
 #include <sqfs/data_reader.h>
@@ -11,12 +12,13 @@
 #include <sqfs/io.h>
 #include <sqfs/super.h>
 
+#include <array>
+#include <bit>
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <set>
 
-#include <elf.h>
-#include <cstring>
 #include "archive/partial_file.hpp"
 #include "fs/view.hpp"
 #include "support/bytes.hpp"
@@ -304,8 +306,9 @@ bool is_sif(std::string_view start) {
 /// An AppImage's files follow the section headers of the program that mounts them.
 template <typename Header>
 std::uint64_t end_of_program(std::string_view start) {
-  Header header{};
-  std::memcpy(&header, start.data(), std::min(sizeof header, start.size()));
+  std::array<char, sizeof(Header)> bytes{};
+  start.copy(bytes.data(), bytes.size());
+  const auto header = std::bit_cast<Header>(bytes);
   return header.e_shoff + std::uint64_t{header.e_shentsize} * header.e_shnum;
 }
 

@@ -1,11 +1,11 @@
 // A container image as a filesystem, without unpacking it.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include <functional>
 #include "archive/reading.hpp"
 #include "image/choose_image.hpp"
 #include "image/manifest.hpp"

@@ -1,12 +1,12 @@
 #include "container/entry_point.hpp"
 
 #include <elf.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
-#include <fmt/format.h>
-#include <span>
 #include "container/scripts.hpp"
 #include "container/user.hpp"
 #include "container/wrappers.hpp"

@@ -1,6 +1,7 @@
 #include "container/scripts.hpp"
 
 #include <utility>
+
 #include "fs/path.hpp"
 
 namespace elfcheck::container {

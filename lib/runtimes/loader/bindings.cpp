@@ -2,9 +2,9 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <unordered_map>
 
-#include <algorithm>
 #include "loader/lookup.hpp"
 #include "loader/relocate.hpp"
 

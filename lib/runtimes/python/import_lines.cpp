@@ -1,8 +1,8 @@
 #include "python/import_lines.hpp"
 
 #include <algorithm>
-
 #include <set>
+
 #include "python/find_words.hpp"
 #include "support/text.hpp"
 

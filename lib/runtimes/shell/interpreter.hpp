@@ -1,10 +1,10 @@
 // The shell itself. Each group of methods has a file of its own.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <span>
 
-#include <deque>
 #include "shell/fields.hpp"
 #include "shell/shell.hpp"
 

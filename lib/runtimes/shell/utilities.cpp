@@ -2,6 +2,7 @@
 #include <elf.h>
 
 #include <utility>
+
 #include "fs/path.hpp"
 #include "shell/filters.hpp"
 #include "shell/interpreter.hpp"

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
 #include <array>
+
 #include "causes/scenario.hpp"
 #include "fs/path.hpp"
 
