@@ -48,7 +48,7 @@ struct DirectoryEntry {
   FileType type = FileType::other;
 };
 
-/// An open regular file.
+/// An open regular file. Several threads may read it at once.
 class ELFCHECK_API File {
  public:
   virtual ~File() = default;

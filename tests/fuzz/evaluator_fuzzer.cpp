@@ -15,7 +15,9 @@ class ArbitraryHost final : public python::Host {
  public:
   explicit ArbitraryHost(const fs::View& view) : view_(view) {}
 
-  const fs::View& view() const override { return view_; }
+  std::vector<std::string> look(python::Look what, const std::string& path) override {
+    return python::look_in(view_, what, path);
+  }
   std::optional<std::string> variable(const std::string& name) override {
     return name.size() % 2 == 0 ? std::optional(name) : std::nullopt;
   }

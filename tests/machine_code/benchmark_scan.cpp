@@ -48,7 +48,7 @@ std::uint64_t read_code(Program& program) {
 int run(std::span<char*> paths) {
   const fs::View view(fs::host_filesystem("/"), fs::host_working_directory());
   const elf::Store store;
-  fmt::print("| file | code | reading it | one scan | the whole search |\n|---|---|---|---|---|\n");
+  fmt::print("| file | code | reading it | indexing it | the whole search |\n|---|---|---|---|---|\n");
   for (const std::string path : paths) {
     const elf::Object* object = store.find(view, path);
     if (object == nullptr || !imports_function(*object, "dlopen")) {
@@ -57,10 +57,9 @@ int run(std::span<char*> paths) {
     }
     const std::shared_ptr<const File> file = *view.open(path);
     Program program(*file, *object);
-    const std::vector<Address> slots = program.slots_of("dlopen");
     fmt::print("| {} | {} MB | {:.1f} ms | {:.1f} ms | {:.0f} ms |\n", fs::name_of(path),
                read_code(program) / 1'000'000, least_milliseconds([&] { read_code(program); }),
-               least_milliseconds([&] { find_references(program, slots, false); }),
+               least_milliseconds([&] { const References references(program, Control()); }),
                least_milliseconds([&] { dlopen_calls(*file); }));
   }
   return 0;

@@ -69,7 +69,7 @@ TEST(Text, AHealthyReportHasTenLinesAtMostAndVerboseHasAll) {
 TEST(Json, AGapHasItsPlaceOnlyWhereThatIsKnown) {
   Report report;
   add_gap(report, kCutShort);
-  add_gap(report, {gaps::Reason::left_to_recipe});
+  add_gap(report, {gaps::Reason::fix_limit});
   const auto json = nlohmann::json::parse(render(report, {.format = Style::Format::json}));
   EXPECT_EQ(json["verdict"], "incomplete");
   EXPECT_EQ(json["gaps"][0], (nlohmann::json{{"reason", "step-limit"},

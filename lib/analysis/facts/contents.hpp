@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "facts/lookalike.hpp"
+#include "python/evaluate/evaluation.hpp"
 #include "python/modules.hpp"
 #include "recipes/framework.hpp"
 #include "target/subject.hpp"
@@ -39,6 +40,7 @@ struct Python {
   python::Packages packages;
   std::vector<recipes::Framework> frameworks;
   std::optional<python::Modules> modules;
+  python::Transcripts transcripts;
   /// What is run in it, as the target has them. The other packages are then left out, except in an image.
   std::string script;
   std::string main_module;

@@ -271,7 +271,7 @@ const std::optional<std::vector<elfcheck::machine_code::DlopenCall>>& elfcheck::
     }
     const auto search = [&] {
       const auto opened = view().open(path);
-      return opened ? machine_code::dlopen_calls(**opened) : std::nullopt;
+      return opened ? machine_code::dlopen_calls(**opened, control) : std::nullopt;
     };
     return if_recorded(search, std::optional<std::vector<machine_code::DlopenCall>>());
   });

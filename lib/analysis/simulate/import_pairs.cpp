@@ -1,6 +1,4 @@
 // Chooses the pairs of packages whose order of import could matter.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -21,9 +19,20 @@ struct Users {
   std::vector<std::string> packages;
 };
 
+/// One pair beyond the limit shows that it was reached. Finding all would take the square of the packages.
+bool is_full(const Pairs& pairs) { return pairs.size() > kMaxPairs; }
+
 void add_pair(Pairs& pairs, const std::string& first, const std::string& second) {
-  if (first != second) {
+  if (first != second && !is_full(pairs)) {
     pairs.emplace(std::min(first, second), std::max(first, second));
+  }
+}
+
+void add_all_pairs(const std::vector<const Run*>& runs, Pairs& pairs) {
+  for (auto first = runs.begin(); first != runs.end() && !is_full(pairs); ++first) {
+    for (const Run* second : runs) {
+      add_pair(pairs, (*first)->plan.modules[0], second->plan.modules[0]);
+    }
   }
 }
 
@@ -31,6 +40,7 @@ void add_pair(Pairs& pairs, const std::string& first, const std::string& second)
 std::map<std::string, std::vector<Users>> find_users(const Facts& facts,
                                                      const std::vector<const Run*>& runs) {
   std::map<std::string, std::vector<Users>> users;
+  std::map<const elf::Object*, std::size_t> places;
   for (const Run* run : runs) {
     for (const loader::ObjectId id : run->live_objects()) {
       const elf::Object* file = run->object(id).file;
@@ -39,10 +49,11 @@ std::map<std::string, std::vector<Users>> find_users(const Facts& facts,
       }
       const recipes::ExclusiveRule* rule = facts.recipes->exclusive_of(*file->dynamic.soname);
       std::vector<Users>& copies = users[rule != nullptr ? rule->name : *file->dynamic.soname];
-      if (std::ranges::count(copies, file, &Users::file) == 0) {
+      const auto [place, is_new] = places.try_emplace(file, copies.size());
+      if (is_new) {
         copies.push_back({file});
       }
-      add_once(std::ranges::find(copies, file, &Users::file)->packages, run->plan.modules[0]);
+      add_once(copies[place->second].packages, run->plan.modules[0]);
     }
   }
   return users;
@@ -69,6 +80,9 @@ void add_static_tls_pairs(const std::vector<const Run*>& runs, Pairs& pairs) {
     }
   }
   for (const auto& [first_files, first] : by_files) {
+    if (is_full(pairs)) {
+      return;
+    }
     for (const auto& [second_files, second] : by_files) {
       std::uint64_t wanted = 0;
       for (const elf::Object* file : second_files) {
@@ -107,7 +121,7 @@ void add_capturing_pairs(const Facts& facts, const std::vector<const Run*>& runs
     }
     for (const loader::ObjectId id : first->process->global_scope()) {
       const elf::Object* captor = first->object(id).file;
-      if (captor == nullptr || first->object(id).step == 0 || !seen.insert(captor).second) {
+      if (captor == nullptr || is_full(pairs) || first->object(id).step == 0 || !seen.insert(captor).second) {
         continue;
       }
       for (const auto& [file, second] : users) {
@@ -124,11 +138,7 @@ void add_capturing_pairs(const Facts& facts, const std::vector<const Run*>& runs
       add_once(with_locales, run);
     }
   }
-  for (const Run* first : with_locales) {
-    for (const Run* second : with_locales) {
-      add_pair(pairs, first->plan.modules[0], second->plan.modules[0]);
-    }
-  }
+  add_all_pairs(with_locales, pairs);
 }
 
 /// One package may set the variable by which another's library finds its plug-ins.
@@ -151,18 +161,17 @@ void add_plug_in_pairs(const Facts& facts, const std::vector<const Run*>& runs, 
 
 Pairs choose_pairs(const Facts& facts, const std::vector<const Run*>& runs) {
   Pairs pairs;
-  for (const Run* first : runs) {
-    for (const Run* second : runs) {
-      if (first->plan.kind == Plan::Kind::framework && second->plan.kind == Plan::Kind::framework) {
-        add_pair(pairs, first->plan.modules[0], second->plan.modules[0]);
-      }
-    }
-  }
+  std::vector<const Run*> frameworks = runs;
+  std::erase_if(frameworks, [](const Run* run) { return run->plan.kind != Plan::Kind::framework; });
+  add_all_pairs(frameworks, pairs);
   add_static_tls_pairs(runs, pairs);
   add_capturing_pairs(facts, runs, pairs);
   add_plug_in_pairs(facts, runs, pairs);
   for (const auto& [name, copies] : find_users(facts, runs)) {
     for (const Users& first : copies) {
+      if (is_full(pairs)) {
+        return pairs;
+      }
       for (const Users& second : copies) {
         if (&first != &second && !tolerate_each_other(facts, *first.file, *second.file)) {
           // Any package that loads the first copy has the same effect on those that want the second.
@@ -179,7 +188,7 @@ Pairs choose_pairs(const Facts& facts, const std::vector<const Run*>& runs) {
 }  // namespace
 
 Runs run_import_pairs(const Simulation& simulation, const std::vector<const Run*>& loading,
-                      const std::vector<const Run*>& failing, const std::function<bool(Run)>& has_fault) {
+                      const std::vector<const Run*>& failing, const HasNewFault& has_new_fault) {
   const Facts& facts = simulation.facts();
   Plans plans;
   std::vector<std::vector<const Run*>> parts;
@@ -197,10 +206,10 @@ Runs run_import_pairs(const Simulation& simulation, const std::vector<const Run*
     });
     const std::string where = name_suffix(facts, python);
     const Pairs pairs = choose_pairs(facts, healthy);
-    if (pairs.size() > kMaxPairs) {
+    if (is_full(pairs)) {
       limits.push_back({.reason = gaps::Reason::pair_limit,
                         .file = python.environment.path,
-                        .detail = fmt::format("{} of {}", kMaxPairs, pairs.size())});
+                        .detail = std::to_string(kMaxPairs)});
     }
     std::size_t count = 0;
     for (auto pair = pairs.begin(); pair != pairs.end() && count < kMaxPairs; ++pair, ++count) {
@@ -222,7 +231,7 @@ Runs run_import_pairs(const Simulation& simulation, const std::vector<const Run*
   facts.control.for_each(plans.size(), [&](std::size_t i) {
     const auto may_clash = [&] {
       Run together = simulation.rehearse(plans[i], parts[i]);
-      return together.stopped || has_fault(std::move(together));
+      return together.stopped || has_new_fault(std::move(together), parts[i]);
     };
     clashes[i] = if_recorded(may_clash, false) ? 1 : 0;
   });

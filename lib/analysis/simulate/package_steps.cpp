@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "fs/path.hpp"
+#include "python/evaluate/budget.hpp"
 #include "simulate/python_imports.hpp"
 #include "simulate/python_steps.hpp"
 #include "simulate/sources.hpp"
@@ -35,10 +36,10 @@ std::vector<const Extension*> modules_of(const Run& run, const Package& package)
 }
 
 /// A package whose import brings none of its public submodules is used by importing one of them.
-std::vector<std::string> entry_modules(Run& run, const Package& package, python::Interpreter& interpreter) {
+std::vector<std::string> entry_modules(Run& run, const Package& package, python::Evaluation& evaluation) {
   std::vector<std::string> names;
   for (const std::string& name : run.plan.python->modules->names_in(package.paths)) {
-    if (is_public(name) && interpreter.has_imported(package.name + "." + name)) {
+    if (is_public(name) && evaluation.has_imported(package.name + "." + name)) {
       return {};
     }
     const bool is_plain_library = std::ranges::any_of(package.extensions, [&](const Extension& each) {
@@ -64,7 +65,7 @@ class PackageCheck {
     const std::size_t events = run_.events.size();
     if (package_.name.starts_with('_')) {
       // It is there for another package, whose own check says whether that can do without it.
-      const ImportResult result = imports_.interpreter().import(package_.name);
+      const ImportResult result = imports_.evaluation().import(package_.name);
       imports_.record(result, {When::Moment::import, package_.name}, Reach::conditional);
       run_.stopped = result.fails;
     } else if (run_.plan.is_top_package) {
@@ -104,8 +105,8 @@ class PackageCheck {
   }
 
   void import_entry_modules() {
-    python::Interpreter& interpreter = imports_.interpreter();
-    std::vector<std::string> modules = entry_modules(run_, package_, interpreter);
+    python::Evaluation& evaluation = imports_.evaluation();
+    std::vector<std::string> modules = entry_modules(run_, package_, evaluation);
     const bool is_bare = !run_.has_loaded_file_of(package_);
     const auto file_of = [&](const std::string& module) {
       const auto found = std::ranges::find_if(package_.extensions, [&](const Extension& each) {
@@ -119,7 +120,7 @@ class PackageCheck {
     std::vector<std::pair<std::string, ImportResult>> results;
     for (const std::string& module : modules) {
       if (!imports_.has_tried(file_of(module))) {
-        results.emplace_back(module, interpreter.import_if_there(module));
+        results.emplace_back(module, evaluation.import_if_there(module));
       }
     }
     const auto failing = static_cast<std::size_t>(
@@ -183,7 +184,7 @@ class PackageCheck {
       const std::string_view name = fs::name_of(path);
       const std::string module =
           name == "__init__.py" ? parent : parent + "." + std::string(name.substr(0, name.find('.')));
-      imports_.record(imports_.interpreter().import_if_there(module), {When::Moment::import, module},
+      imports_.record(imports_.evaluation().import_if_there(module), {When::Moment::import, module},
                       is_public(module) ? Reach::conditional : Reach::optional);
     }
     return !users.empty();
@@ -210,23 +211,22 @@ std::set<const Package*> packages_with_source_at_issue(const Run& started) {
   while (next != python.packages_to_check.end()) {
     Run run = started;
     Imports imports(run);
-    python::Interpreter& interpreter = imports.interpreter();
+    python::Evaluation& evaluation = imports.evaluation();
     // A new process takes over while there are still steps left for the largest package.
-    for (; next != python.packages_to_check.end() &&
-           interpreter.budget().steps() < python::Budget::kMaxSteps / 4;
+    for (; next != python.packages_to_check.end() && evaluation.steps() < python::Budget::kMaxSteps / 4;
          ++next) {
       const Package& package = **next;
       if (python.top_modules.contains(package.name) || python.framework_named(package.name) != nullptr) {
         continue;
       }
       run.plan.modules = {package.name};
-      for (const python::Uncaught& exception : interpreter.import(package.name).exceptions) {
+      for (const python::Uncaught& exception : evaluation.import(package.name).exceptions) {
         askers.insert(imports.main_cause(exception.causes).asker);
       }
-      for (const std::string& module : entry_modules(run, package, interpreter)) {
-        interpreter.import_if_there(module);
+      for (const std::string& module : entry_modules(run, package, evaluation)) {
+        evaluation.import_if_there(module);
       }
-      if (interpreter.budget().is_spent()) {
+      if (evaluation.steps() > python::Budget::kMaxSteps) {
         found.insert(&package);
       }
     }

@@ -19,15 +19,6 @@ using loader::ObjectId;
 constexpr std::size_t kMaxOrders = 8;
 constexpr std::size_t kMaxCalls = 2000;
 
-bool is_left_to_recipe(const Run& run, ObjectId id) {
-  const Facts& facts = *run.facts;
-  return !facts.options.read_all_code && !facts.options.all &&
-         std::ranges::any_of(run.frameworks, [&](const recipes::Framework* framework) {
-           return framework->assumption.empty() && (framework->package->holds(run.object(id).path) ||
-                                                    facts.recipes->component_of(run.name_of(id)) != nullptr);
-         });
-}
-
 /// The names that it computes are known from elsewhere: Python's from the source, a dispatcher's from its
 /// recipe, and those of drivers from their manifests.
 bool has_modelled_calls(const Run& run, ObjectId id) {
@@ -91,12 +82,6 @@ std::vector<Step> steps_of(Run& run, ObjectId id) {
   }
   for (const elf::DlopenNote& note : elf::dlopen_notes(*run.object(id).file)) {
     steps.push_back(step_for(id, note.sonames[0], RTLD_LAZY, Origin::note));
-  }
-  if (is_left_to_recipe(run, id)) {
-    if (!has_modelled_calls(run, id) && machine_code::imports_function(*run.object(id).file, "dlopen")) {
-      run.give_up({gaps::Reason::left_to_recipe});
-    }
-    return steps;
   }
   const auto& calls = run.facts->dlopen_calls(run.object(id).path);
   if (!calls) {
@@ -187,7 +172,7 @@ std::vector<Step> contested_steps(Run start, const Run& finished) {
 std::vector<std::string> files_to_search(const Run& run) {
   std::vector<std::string> paths;
   for (const ObjectId id : run.live_objects()) {
-    if (is_own(run, id) && !is_left_to_recipe(run, id)) {
+    if (is_own(run, id)) {
       paths.push_back(run.object(id).path);
     }
   }

@@ -22,7 +22,9 @@ class PythonHost final : public python::Host {
  public:
   explicit PythonHost(Run& run) : run_(run), python_(*run.plan.python) {}
 
-  const fs::View& view() const override { return run_.view(); }
+  std::vector<std::string> look(python::Look what, const std::string& path) override {
+    return python::look_in(view(), what, path);
+  }
   std::optional<std::string> variable(const std::string& name) override;
   void set_variable(const std::string& name, const std::string& value) override {
     run_.changed_variables[name] = value;
@@ -39,10 +41,9 @@ class PythonHost final : public python::Host {
   python::FailureId note_link_error(python::LinkError error) override;
   python::Answer begin_package(const std::string& name, const python::Site& site) override;
   python::Answer end_package(const std::string& name, const python::Site& site) override;
+  bool lists_modules() override { return run_.facts->options.list_used_files; }
   void note_module(const std::string& file, bool is_certain) override {
-    if (run_.facts->options.list_used_files && !file.empty()) {
-      run_.modules.emplace_back(file, is_certain);
-    }
+    run_.modules.emplace_back(file, is_certain);
   }
   void give_up(gaps::Gap gap) override;
 
@@ -54,6 +55,7 @@ class PythonHost final : public python::Host {
   const StringSet& openers() const { return openers_; }
 
  private:
+  const fs::View& view() const { return run_.view(); }
   python::Answer fail(FailedLoad::Kind kind, Event event, const python::Site& site);
   python::Answer follow_recipe(const std::string& name, bool after_source, const python::Site& site);
   loader::ObjectId caller_for(python::Load::Way way) const;

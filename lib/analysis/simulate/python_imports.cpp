@@ -54,7 +54,8 @@ bool is_built_on_framework(const Run& run, const std::string& path) {
   });
 }
 
-Imports::Imports(Run& run) : run_(run), host_(run), interpreter_(*run.plan.python->modules, host_) {
+Imports::Imports(Run& run)
+    : run_(run), host_(run), evaluation_(*run.plan.python->modules, run.plan.python->transcripts, host_) {
   const Plan& plan = run.plan;
   const bool is_whole =
       plan.kind == Plan::Kind::requested_imports || plan.kind == Plan::Kind::script || plan.is_top_package;
@@ -172,7 +173,7 @@ bool Imports::is_for_another_release(const FailedLoad& failed) const {
 
 void Imports::record_fallbacks() {
   for (const recipes::FirstUse& use : run_.facts->recipes->first_uses) {
-    if (interpreter_.has_imported(use.if_imported)) {
+    if (evaluation_.has_imported(use.if_imported)) {
       run_.imported.insert(use.if_imported);
     }
   }

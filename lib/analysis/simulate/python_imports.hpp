@@ -1,7 +1,7 @@
 // Follows imports in one process, and says what each failure on the way means.
 #pragma once
 
-#include "python/evaluate/interpreter.hpp"
+#include "python/evaluate/evaluation.hpp"
 #include "simulate/python_host.hpp"
 
 namespace elfcheck::simulate {
@@ -10,7 +10,7 @@ class Imports {
  public:
   explicit Imports(Run& run);
 
-  python::Interpreter& interpreter() { return interpreter_; }
+  python::Evaluation& evaluation() { return evaluation_; }
   PythonHost& host() { return host_; }
 
   /// Makes an event of each exception: no surer than `ceiling`, and conditional unless it is certain.
@@ -18,7 +18,7 @@ class Imports {
   /// An import that the scenario cannot do without.
   void require(const python::ImportResult& result, const When& when);
   void import(const std::string& module) {
-    require(interpreter_.import(module), {When::Moment::import, module});
+    require(evaluation_.import(module), {When::Moment::import, module});
   }
 
   /// For what the scenario imports from here on, which the package can do without.
@@ -39,7 +39,7 @@ class Imports {
 
   Run& run_;
   PythonHost host_;
-  python::Interpreter interpreter_;
+  python::Evaluation evaluation_;
   /// Absent where link errors make no finding.
   std::optional<Reach> link_reach_;
   /// Each package with what it lacks, so that this is said once.

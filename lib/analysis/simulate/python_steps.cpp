@@ -65,14 +65,13 @@ const std::vector<std::string>& imports_in_order(const Facts& facts, const Plan&
 void run_entry(Run& run, Imports& imports) {
   const Plan& plan = run.plan;
   const bool is_script = plan.modules.empty();
-  python::Interpreter& interpreter = imports.interpreter();
-  imports.require(
-      is_script ? interpreter.run_script(plan.path) : interpreter.run_main_module(plan.modules[0]),
-      {When::Moment::running, is_script ? std::string(fs::name_of(plan.path)) : plan.modules[0]});
+  python::Evaluation& evaluation = imports.evaluation();
+  imports.require(is_script ? evaluation.run_script(plan.path) : evaluation.run_main_module(plan.modules[0]),
+                  {When::Moment::running, is_script ? std::string(fs::name_of(plan.path)) : plan.modules[0]});
 }
 
 void import_requested(Run& run, Imports& imports, const std::string& module) {
-  const python::ImportResult result = imports.interpreter().import(module);
+  const python::ImportResult result = imports.evaluation().import(module);
   if (result.fails) {
     const Event& cause = imports.main_cause(result.exceptions.back().causes).event;
     if (cause.missing_module && cause.missing_module->file.empty()) {

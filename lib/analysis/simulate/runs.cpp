@@ -21,6 +21,21 @@ bool may_make_calls(const Run& run) {
          run.plan.kind != Plan::Kind::import_pair;
 }
 
+/// The largest files first, so that the cores finish together.
+void search_code(const Facts& facts, std::vector<std::string> paths) {
+  std::erase_if(paths, [&](const std::string& path) {
+    return facts.file(path) == nullptr || !facts.learnt->calls.is_new(facts.file(path));
+  });
+  std::ranges::stable_sort(paths, std::greater(),
+                           [&](const std::string& path) { return facts.file(path)->size; });
+  facts.control.for_each(paths.size(), [&](std::size_t i) {
+    // Another thread may have begun it meanwhile, and there is no use in waiting for that.
+    if (facts.learnt->calls.is_new(facts.file(paths[i]))) {
+      facts.dlopen_calls(paths[i]);
+    }
+  });
+}
+
 Plans take_needed_libraries(const Facts& facts, Plans& plans) {
   if (std::ranges::count_if(plans, is_found_library) <= kMaxOpenedAlone) {
     return {};
@@ -42,6 +57,19 @@ Plans take_needed_libraries(const Facts& facts, Plans& plans) {
   return taken;
 }
 
+/// The packages that others require all wait for one survey of their source. So one of them comes first and
+/// makes it, and the rest come last, when it is done.
+std::vector<std::size_t> order_of_work(const Plans& plans) {
+  std::vector<std::size_t> order(plans.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto required = std::ranges::stable_partition(
+      order, [&](std::size_t i) { return plans[i].kind != Plan::Kind::package || plans[i].is_top_package; });
+  if (!required.empty()) {
+    std::rotate(order.begin(), required.begin(), required.begin() + 1);
+  }
+  return order;
+}
+
 }  // namespace
 
 Runs run_plans(const Simulation& simulation, Plans plans) {
@@ -59,19 +87,13 @@ Runs run_plans(const Simulation& simulation, Plans plans) {
     const std::size_t first = runs.all.size();
     runs.all.resize(first + plans.size());
     std::atomic<std::size_t> done = first;
-    // These would only wait for what they share, while a core could do other work.
-    std::vector<std::size_t> order(plans.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_partition(order, [&](std::size_t i) {
-      return plans[i].kind != Plan::Kind::package || plans[i].is_top_package;
-    });
+    const std::vector<std::size_t> order = order_of_work(plans);
     facts.control.for_each(plans.size(), [&](std::size_t turn) {
       const std::size_t i = order[turn];
       const Run& run = *(runs.all[first + i] = std::make_shared<Run>(simulation.run(plans[i])));
-      // Left to the end, the search of one large file would leave the other cores idle.
-      if (plans.size() - turn > facts.control.jobs() && !run.is_idle && may_make_calls(run)) {
-        std::ranges::for_each(files_to_search(run),
-                              [&](const std::string& path) { facts.dlopen_calls(path); });
+      // Left to the end, the search would leave cores idle while the longest plan runs.
+      if (!run.is_idle && may_make_calls(run)) {
+        search_code(facts, files_to_search(run));
       }
       facts.control.report({"simulating", ++done, runs.all.size()});
     });
@@ -95,14 +117,6 @@ Runs run_possible_calls(const Facts& facts, const Runs& runs) {
   decltype(Runs::all) going;
   std::ranges::copy_if(runs.all, std::back_inserter(going),
                        [](const auto& run) { return may_make_calls(*run); });
-  // One process may hold all the large files, so they are searched side by side first.
-  std::set<std::string> distinct;
-  std::ranges::for_each(going, [&](const auto& run) {
-    std::ranges::copy(files_to_search(*run), std::inserter(distinct, distinct.end()));
-  });
-  const std::vector<std::string> paths(distinct.begin(), distinct.end());
-  facts.control.for_each(paths.size(), [&](std::size_t i) { facts.dlopen_calls(paths[i]); });
-
   Runs possible;
   possible.all.resize(going.size());
   facts.control.for_each(going.size(), [&](std::size_t i) {

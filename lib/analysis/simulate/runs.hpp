@@ -22,10 +22,13 @@ Runs run_plans(const Simulation& simulation, Plans plans);
 /// One for each of the runs whose files may call dlopen.
 Runs run_possible_calls(const Facts& facts, const Runs& runs);
 
+/// Whether the loads of the `parts`, made in one process, show a fault that none of those has alone.
+using HasNewFault = std::function<bool(Run together, const std::vector<const Run*>& parts)>;
+
 /// Both orders of each two frameworks, and of two packages that load different files under one soname,
 /// different exclusive runtimes, too much static thread-local storage, or files that define each other's
 /// symbols. Takes the runs in which nothing failed, and those in which something did.
 Runs run_import_pairs(const Simulation& simulation, const std::vector<const Run*>& loading,
-                      const std::vector<const Run*>& failing, const std::function<bool(Run)>& has_fault);
+                      const std::vector<const Run*>& failing, const HasNewFault& has_new_fault);
 
 }  // namespace elfcheck::simulate

@@ -38,6 +38,14 @@ class Memo {
                : nullptr;
   }
 
+  /// Whether nobody has asked for the value yet.
+  template <typename KeyLike>
+  bool is_new(const KeyLike& key) const {
+    Shard& shard = shards_[Hash()(key) % kShards];
+    const std::lock_guard lock(shard.mutex);
+    return !shard.slots.contains(key);
+  }
+
  private:
   struct Slot {
     std::atomic<bool> ready = false;

@@ -1,6 +1,7 @@
 // Threads, cancellation and progress for one call of the public API.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -24,12 +25,18 @@ class Control {
 
   void report(const Progress& progress) const;
 
-  /// Runs work(0) to work(count - 1) on up to jobs() threads. If some throw, the exception of the lowest
-  /// index is rethrown, so that the error does not depend on the number of threads.
+  /// Runs work(0) to work(count - 1), begun in that order. If some throw, the exception of the lowest index
+  /// is rethrown, so that the error does not depend on the number of threads.
+  ///
+  /// Calls may be nested. All share jobs() threads, and each takes up those that fall idle while it lasts.
   void for_each(std::size_t count, const std::function<void(std::size_t)>& work) const;
 
  private:
+  class Loop;
+
   unsigned jobs_ = 1;
+  /// How many more threads may work. Below zero for a while if one has been lent and is wanted back.
+  std::shared_ptr<std::atomic<int>> idle_ = std::make_shared<std::atomic<int>>(0);
   std::stop_token stop_;
   std::function<void(const Progress&)> progress_;
   std::shared_ptr<std::mutex> progress_mutex_ = std::make_shared<std::mutex>();

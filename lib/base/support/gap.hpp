@@ -29,7 +29,6 @@
   X(other_interpreter, "other-interpreter", load) \
   X(computed_dlopen, "computed-dlopen", load) \
   X(unsearched_code, "unsearched-code", load) \
-  X(left_to_recipe, "left-to-recipe", load) \
   X(dlopen_limit, "dlopen-limit", load) \
   X(script_limit, "script-limit", variables) \
   X(unreadable_script, "unreadable-script", variables) \

@@ -28,6 +28,22 @@ void judge_all(const Control& control, const simulate::Runs& runs, std::vector<r
   control.for_each(runs.all.size(), [&](std::size_t i) { judged[first + i] = rules::judge(runs.all[i]); });
 }
 
+/// A fault that one of the packages has alone owes nothing to their meeting.
+bool has_fault_beyond(const rules::Judged& together, const std::vector<const Run*>& parts,
+                      const std::vector<rules::Judged>& judged) {
+  std::set<std::pair<std::string, Severity>> known;
+  for (const rules::Judged& each : judged) {
+    if (has(parts, each.run.get())) {
+      for (const rules::Fault& fault : each.faults) {
+        known.emplace(fault.key(), fault.severity());
+      }
+    }
+  }
+  return std::ranges::any_of(together.faults, [&](const rules::Fault& fault) {
+    return !known.contains({fault.key(), fault.severity()});
+  });
+}
+
 std::vector<Scenario> scenarios_of(const Outcome& outcome) {
   std::vector<std::pair<const Run*, bool>> shown;
   StringMap<const Run*> possible;
@@ -126,9 +142,10 @@ Outcome run_scenarios(const Facts& facts, simulate::Plans plans) {
   for (const auto& [run, faults, gaps_of_rules] : judged) {
     (std::ranges::any_of(faults, &rules::Fault::ends_scenario) ? failing : loading).push_back(run.get());
   }
-  const simulate::Runs pairs = run_import_pairs(simulation, loading, failing, [](Run run) {
-    return !rules::judge(std::make_shared<Run>(std::move(run))).faults.empty();
-  });
+  const auto has_new_fault = [&](Run together, const std::vector<const Run*>& parts) {
+    return has_fault_beyond(rules::judge(std::make_shared<Run>(std::move(together))), parts, judged);
+  };
+  const simulate::Runs pairs = run_import_pairs(simulation, loading, failing, has_new_fault);
   judge_all(facts.control, pairs, judged);
   judge_all(facts.control, simulate::run_possible_calls(facts, alone), judged);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 
 #include "elf/reader.hpp"
 #include "machine_code/explorer.hpp"
@@ -15,10 +16,16 @@ namespace {
 
 constexpr int kMaxCallerLevels = 3;
 constexpr std::size_t kMaxWrappers = 32;
+// For one function: its places in the GOT and in tables, and those with its stubs.
+constexpr std::size_t kMaxSlots = 8;
+constexpr std::size_t kMaxSlotsAndStubs = 32;
+constexpr std::size_t kMaxSites = 4096;
+constexpr std::size_t kSampledCallers = 32;
 
 class Search {
  public:
-  Search(const File& file, const elf::Object& object) : program_(file, object), explorer_(program_) {}
+  Search(const File& file, const elf::Object& object, const Control& control)
+      : program_(file, object), references_(program_, control), explorer_(program_) {}
 
   std::vector<DlopenCall> find_all() && {
     std::vector<Address> targets = program_.slots_of("dlopen");
@@ -50,12 +57,12 @@ class Search {
   }
 
   void add_stubs(std::vector<Address>& slots) {
-    for (const Address site : find_references(program_, slots, true)) {
+    for (const Address site : references_.in_stubs_to(slots, kMaxSites)) {
       // The instruction, or a mark for indirect jumps before it.
       for (const Address back :
            program_.is_x86() ? std::vector<Address>{2, 3, 6, 7} : std::vector<Address>{0, 4}) {
         const Address stub = site - back;
-        if (stub % 4 == 0 && slots.size() < 4 * kMaxWrappers && explorer_.destination_of(stub) != stub) {
+        if (stub % 4 == 0 && slots.size() < kMaxSlotsAndStubs && explorer_.destination_of(stub) != stub) {
           slots.push_back(stub);
           stub_sites_.insert(site);
         }
@@ -63,25 +70,49 @@ class Search {
     }
   }
 
+  /// An allocator or a tracer may open a helper on its first call. Following it from each of its thousands of
+  /// callers would use up the budget and tell nothing, so a sample of them decides.
+  bool is_worth_asking(Address function, const std::vector<Address>& ways_in) {
+    std::vector<Address> sites = references_.to(ways_in, kSampledCallers + ways_in.size());
+    std::erase_if(sites, [&](Address site) { return stub_sites_.contains(site); });
+    if (sites.size() < kSampledCallers) {
+      return true;
+    }
+    sites.resize(kSampledCallers);
+    Span explored;
+    for (const Address site : sites) {
+      if (!explored.holds(site)) {
+        explored = program_.function_around(site);
+        if (explored.holds(site) && explorer_.passes_text(explored, sites, function)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
   /// The functions, with their places in the GOT and their stubs.
   std::vector<Address> targets_for(const std::map<Address, std::vector<DlopenCall>>& wrappers) {
     std::vector<Address> targets;
-    std::vector<Address> functions;
-    for (auto wrapper = wrappers.begin(); wrapper != wrappers.end() && functions.size() < kMaxWrappers;
-         ++wrapper) {
-      std::ranges::copy(program_.slots_of(wrapper->first), std::back_inserter(targets));
-      functions.push_back(wrapper->first);
-      wrappers_.insert(wrapper->first);
+    for (const Address function : wrappers | std::views::keys | std::views::take(kMaxWrappers)) {
+      std::vector<Address> ways_in = program_.slots_of(function);
+      ways_in.resize(std::min(ways_in.size(), kMaxSlots));
+      add_stubs(ways_in);
+      ways_in.push_back(function);
+      if (is_worth_asking(function, ways_in)) {
+        wrappers_.insert(function);
+        std::ranges::copy(ways_in, std::back_inserter(targets));
+      }
     }
-    targets.resize(std::min(targets.size(), kMaxWrappers));
-    add_stubs(targets);
-    std::ranges::copy(functions, std::back_inserter(targets));
     return targets;
   }
 
   /// Gives the functions whose own callers may tell more, with what is known without them.
   std::map<Address, std::vector<DlopenCall>> explore_callers(const std::vector<Address>& targets) {
-    const std::vector<Address> all = find_references(program_, targets, false);
+    const std::vector<Address> all = references_.to(targets, kMaxSites);
+    if (all.size() >= kMaxSites) {
+      add({});
+    }
     std::vector<Address> sites = all;
     std::erase_if(sites, [&](Address site) { return stub_sites_.contains(site); });
     std::map<Address, std::vector<DlopenCall>> open;
@@ -110,6 +141,7 @@ class Search {
   }
 
   Program program_;
+  References references_;
   Explorer explorer_;
   std::set<Address> wrappers_;
   std::set<Address> stub_sites_;
@@ -117,7 +149,7 @@ class Search {
 };
 
 /// A line for each call: its flags or a dash, a space, and its name.
-std::optional<std::string> summarise(const File& file) {
+std::optional<std::string> summarise(const File& file, const Control& control) {
   const std::shared_ptr<const elf::Object> object =
       elf::read_in_place(file, [&]() -> IoResult<std::shared_ptr<const File>> {
         return std::shared_ptr<const File>(std::shared_ptr<const File>(), &file);
@@ -130,7 +162,7 @@ std::optional<std::string> summarise(const File& file) {
   }
   try {
     std::string text;
-    for (const DlopenCall& call : Search(file, *object).find_all()) {
+    for (const DlopenCall& call : Search(file, *object, control).find_all()) {
       text += (call.flags ? std::to_string(*call.flags) : "-") + " " + call.name + "\n";
     }
     return text;
@@ -166,12 +198,15 @@ bool imports_function(const elf::Object& object, std::string_view name) {
 }
 
 const fs::Summariser& dlopen_summariser() {
-  static const fs::Summariser summariser{"dlopen", summarise};
+  static const fs::Summariser summariser{"dlopen",
+                                         [](const File& file) { return summarise(file, Control()); }};
   return summariser;
 }
 
-std::optional<std::vector<DlopenCall>> dlopen_calls(const File& file) {
-  const std::optional<std::string> summary = fs::summary_of(file, dlopen_summariser());
+std::optional<std::vector<DlopenCall>> dlopen_calls(const File& file, const Control& control) {
+  const auto* summarised = dynamic_cast<const fs::SummarisedFile*>(&file);
+  const std::optional<std::string> summary =
+      summarised != nullptr ? summarised->summary(dlopen_summariser()) : summarise(file, control);
   if (!summary) {
     return std::nullopt;
   }

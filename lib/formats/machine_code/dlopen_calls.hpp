@@ -7,6 +7,7 @@
 
 #include "elf/object.hpp"
 #include "fs/summary.hpp"
+#include "support/control.hpp"
 
 namespace elfcheck::machine_code {
 
@@ -25,7 +26,7 @@ struct DlopenCall {
 bool imports_function(const elf::Object& object, std::string_view name);
 
 /// Each once, in the order of the code. Nothing if the code cannot be read.
-std::optional<std::vector<DlopenCall>> dlopen_calls(const File& file);
+std::optional<std::vector<DlopenCall>> dlopen_calls(const File& file, const Control& control = {});
 
 /// How images and snapshots keep them.
 const fs::Summariser& dlopen_summariser();

@@ -64,6 +64,19 @@ std::string name_from(std::string_view text) {
   return name.find_first_not_of("*/.") == std::string::npos ? "" : name;
 }
 
+/// Directly, or as the first member of an object such as std::string.
+bool is_given_text(const Machine& machine) {
+  constexpr std::size_t kArguments = 4;
+  for (std::size_t i = 0; i < kArguments; ++i) {
+    for (const Value value : {machine.argument(i), machine.load(machine.argument(i), 8)}) {
+      if (value.is_known() && name_from(machine.string_at(value)).size() > 1) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 class Explorer::Walk {
@@ -88,12 +101,21 @@ class Explorer::Walk {
         }
       }
     }
-    return std::move(result_);
+    return std::move(*this).finish();
+  }
+
+  bool passes_text(const std::vector<Address>& sites, Address callee) && {
+    watched_ = callee;
+    // Arguments are set up just before their call.
+    for (const Address call : survey(sites)) {
+      run_from(block_of_[call], false);
+    }
+    return has_passed_text_;
   }
 
   Result from_start() && {
     run_from(function_.begin, true);
-    return std::move(result_);
+    return std::move(*this).finish();
   }
 
  private:
@@ -104,6 +126,29 @@ class Explorer::Walk {
     Machine machine;
     std::vector<Address> returns;
   };
+
+  Result finish() && {
+    for (const auto& call : first_calls_) {
+      explorer_.followed_[call] = result_.open_calls;
+    }
+    return std::move(result_);
+  }
+
+  /// Most callers of a wrapper give it the same, and following it again would tell nothing new.
+  bool repeats_earlier_call(const Path& path, Address wrapper) {
+    const std::optional<std::size_t> given = path.machine.hash_of_arguments();
+    if (!given) {
+      return false;
+    }
+    const auto earlier = explorer_.followed_.find({wrapper, *given});
+    if (earlier == explorer_.followed_.end()) {
+      first_calls_.emplace(wrapper, *given);
+      return false;
+    }
+    std::ranges::for_each(earlier->second,
+                          [&](const DlopenCall& call) { add_once(result_.open_calls, call); });
+    return true;
+  }
 
   const Instruction& decode(Address address) {
     ++explorer_.steps_;
@@ -162,9 +207,12 @@ class Explorer::Walk {
     explorer_.steps_ += path.machine.weight() / 16;
     std::size_t place = path.at + path.operation;
     std::ranges::for_each(path.returns, [&](Address each) { place = place * 31 + each; });
-    std::unordered_set<std::size_t>& seen = visits_[place];
-    if (seen.size() < kMaxVisits && waiting_.size() < kMaxWaiting &&
-        seen.insert(path.machine.hash()).second) {
+    std::vector<std::size_t>& seen = visits_[place];
+    if (seen.size() == kMaxVisits || waiting_.size() >= kMaxWaiting) {
+      return;
+    }
+    if (const std::size_t state = path.machine.hash(); !has(seen, state)) {
+      seen.push_back(state);
       waiting_.push_back(std::forward<PathReference>(path));
     }
   }
@@ -309,14 +357,18 @@ class Explorer::Walk {
 
   /// A small function that is given a name, or a place for one, may be what builds a string.
   bool is_helper(const Machine& machine, Address function) {
-    const Span span = program_.function_around(function);
+    const auto [entry, is_new] = explorer_.helpers_.try_emplace(function);
+    if (const Span span = is_new ? program_.function_around(function) : Span();
+        span.begin == function && span.end - span.begin <= kMaxHelperSize) {
+      entry->second = Helper{span.end - span.begin, is_getter(span)};
+    }
+    const std::optional<Helper>& helper = entry->second;
     const auto is_name = [&](Value value) {
       return value.is_known() && contains(machine.string_at(value), ".so");
     };
-    return span.begin == function && span.end - span.begin <= kMaxHelperSize &&
-           (is_getter(span) || is_name(machine.argument(0)) || is_name(machine.argument(1)) ||
-            is_name(machine.argument(2)) ||
-            (Machine::is_own_memory(machine.argument(0)) && span.end - span.begin <= kMaxHelperSize / 8));
+    return helper && (helper->is_getter || is_name(machine.argument(0)) || is_name(machine.argument(1)) ||
+                      is_name(machine.argument(2)) ||
+                      (Machine::is_own_memory(machine.argument(0)) && helper->size <= kMaxHelperSize / 8));
   }
 
   bool call(Path& path, Value target) {
@@ -325,6 +377,10 @@ class Explorer::Walk {
     if (imported == "dlopen") {
       record(path.machine);
     }
+    if (watched_ == function) {
+      has_passed_text_ = has_passed_text_ || is_given_text(path.machine);
+      return false;
+    }
     if (program_.is_code(function) && function != 0 && path.returns.size() < kMaxDepth &&
         (wrappers_.contains(function) || is_helper(path.machine, function))) {
       // Its own paths may all end in what cannot be followed.
@@ -332,6 +388,9 @@ class Explorer::Walk {
         Path past = path;
         past.machine.return_from_call({}, false);
         fork(std::move(past));
+      }
+      if (wrappers_.contains(function) && repeats_earlier_call(path, function)) {
+        return false;
       }
       path.returns.push_back(wrappers_.contains(function) ? 0 : path.at);
       explorer_.entered_.insert(function);
@@ -366,9 +425,12 @@ class Explorer::Walk {
   std::map<Address, Address> region_of_;
   std::map<Address, Address> block_of_;
   std::deque<Path> waiting_;
-  std::unordered_map<std::size_t, std::unordered_set<std::size_t>> visits_;
+  std::unordered_map<std::size_t, std::vector<std::size_t>> visits_;
   std::unordered_set<Address> reached_;
+  std::set<std::pair<Address, std::size_t>> first_calls_;
   Result result_;
+  std::optional<Address> watched_;
+  bool has_passed_text_ = false;
 };
 
 Address Explorer::destination_of(Address address) {
@@ -402,6 +464,10 @@ Address Explorer::destination_of(Address address) {
 Explorer::Result Explorer::explore(Span function, const std::vector<Address>& sites,
                                    const std::set<Address>& wrappers) {
   return Walk(*this, function, wrappers).through(sites);
+}
+
+bool Explorer::passes_text(Span function, const std::vector<Address>& sites, Address callee) {
+  return Walk(*this, function, {}).passes_text(sites, callee);
 }
 
 Explorer::Result Explorer::explore_from_start(Span function, const std::set<Address>& wrappers) {

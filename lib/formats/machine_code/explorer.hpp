@@ -1,6 +1,7 @@
 // Follows the paths through one function with what is known, to learn what reaches dlopen.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "machine_code/dlopen_calls.hpp"
@@ -30,16 +31,29 @@ class Explorer {
   /// Only what can be reached from the function's start.
   Result explore_from_start(Span function, const std::set<Address>& wrappers);
 
+  /// Whether a call of `callee` at one of the `sites` may give it a string, which it does not follow.
+  bool passes_text(Span function, const std::vector<Address>& sites, Address callee);
+
   bool has_entered(Address wrapper) const { return entered_.contains(wrapper); }
   bool is_spent() const { return steps_ > kMaxStepsInAll; }
 
  private:
   class Walk;
 
+  /// What is known of a function that may be followed although it opens nothing.
+  struct Helper {
+    Address size = 0;
+    bool is_getter = false;
+  };
+
   Program& program_;
   Instructions instructions_;
   std::unordered_map<Address, Address> destinations_;
+  /// Nothing for an address that begins no small function.
+  std::unordered_map<Address, std::optional<Helper>> helpers_;
   std::set<Address> entered_;
+  /// By a wrapper and the hash of what it was given: the open calls of the function that did so first.
+  std::map<std::pair<Address, std::size_t>, std::vector<DlopenCall>> followed_;
   std::size_t steps_ = 0;
 };
 

@@ -21,14 +21,31 @@ Value cut(Value value, std::size_t size, bool is_signed) {
   return value;
 }
 
+/// Terms are summed, so that one can be taken out again.
+std::size_t hash_term(std::uint64_t place, std::uint64_t bits) {
+  const std::uint64_t mixed = (bits + place * 0x9e37'79b9'7f4a'7c15 + 1) * 0xbf58'476d'1ce4'e5b9;
+  return mixed ^ mixed >> 29U;
+}
+
 }  // namespace
+
+void Registers::set(Register which, Value value) {
+  if (const Value old = at(which); old.is_known()) {
+    hash_ -= hash_term(which, old.bits);
+  }
+  if (value.is_known()) {
+    hash_ += hash_term(which, value.bits);
+  }
+  kinds_[which] = value.kind;
+  bits_[which] = value.bits;
+}
 
 Machine::Machine(Program& program, const Convention& convention)
     : program_(&program), convention_(&convention), heap_(kHeap) {
   for (const Register which : convention.arguments) {
-    registers_.at(which) = {Value::Kind::from_caller};
+    registers_.set(which, {Value::Kind::from_caller});
   }
-  registers_.at(convention.stack) = known(kStackTop - (convention.pushes_return ? 8 : 0));
+  registers_.set(convention.stack, known(kStackTop - (convention.pushes_return ? 8 : 0)));
 }
 
 bool Machine::is_own_memory(Value address) {
@@ -71,14 +88,14 @@ void Machine::write(const Operand& operand, Value value) {
   if (operand.kind == Operand::Kind::in_memory) {
     store(address_of(operand), operand.size, value);
   } else if (operand.kind == Operand::Kind::in_register && operand.base != kNoRegister) {
-    Value& old = registers_.at(operand.base);
+    const Value old = registers_.at(operand.base);
     value = cut(value, operand.size, false);
     // The smallest registers leave the rest of the whole one alone. Compilers use that rest only if they set
     // it.
     if (operand.size < 4 && value.is_known() && old.is_known()) {
       value = known(old.bits - cut(old, operand.size, false).bits + value.bits);
     }
-    old = value;
+    registers_.set(operand.base, value);
     compared_ = compared_.base == operand.base || compared_.index == operand.base ? Operand() : compared_;
   }
 }
@@ -190,11 +207,12 @@ void Machine::return_from_call(Value result, bool may_write) {
       store(registers_.at(which), kWritten, given);
     }
   }
-  const std::array<Value, kNoRegister + 1> before = std::exchange(registers_, {});
+  Registers after;
   for (const Register which : convention_->preserved) {
-    registers_.at(which) = before.at(which);
+    after.set(which, registers_.at(which));
   }
-  registers_.at(convention_->result) = result;
+  after.set(convention_->result, result);
+  registers_ = after;
   compare({}, {}, Condition::always);
 }
 
@@ -240,21 +258,30 @@ void Machine::assume_compared(std::uint64_t value) {
   sides_[0] = known(value);
 }
 
-std::size_t Machine::hash() const {
+std::optional<std::size_t> Machine::hash_of_arguments() const {
+  constexpr std::size_t kArguments = 8;
   std::size_t total = 0;
-  // No term waits for the one before it.
-  const auto add = [&](std::uint64_t place, std::uint64_t bits) {
-    const std::uint64_t mixed = (bits + place * 0x9e37'79b9'7f4a'7c15 + 1) * 0xbf58'476d'1ce4'e5b9;
-    total += mixed ^ mixed >> 29U;
-  };
-  for (std::size_t which = 0; which < registers_.size(); ++which) {
-    if (registers_[which].is_known()) {
-      add(which, registers_[which].bits);
+  for (std::size_t i = 0; i < kArguments; ++i) {
+    const Value value = argument(i);
+    const bool is_own = is_own_memory(value);
+    for (auto word = std::ranges::lower_bound(memory_, value.bits - value.bits % 8, {}, &Word::address);
+         is_own && word != memory_.end() && word->address < value.bits + kMaxString; ++word) {
+      if (word->known != 0 || word->from_caller != 0) {
+        return std::nullopt;
+      }
     }
+    total += hash_term(4 * i + static_cast<std::size_t>(value.kind), is_own             ? kHeap
+                                                                     : value.is_known() ? value.bits
+                                                                                        : 0);
   }
+  return total;
+}
+
+std::size_t Machine::hash() const {
+  std::size_t total = registers_.hash();
   for (const Word& word : memory_) {
     if (word.known != 0) {
-      add(word.address, word.bits);
+      total += hash_term(word.address, word.bits);
     }
   }
   return total;

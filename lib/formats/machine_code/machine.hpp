@@ -34,6 +34,21 @@ inline Value unknown_from(Value first, Value second) {
 inline constexpr char kGap = '\1';
 inline constexpr char kCallersGap = '\2';
 
+/// Paths are copied and compared at every branch, so the values are packed, and their hash is kept up to
+/// date.
+class Registers {
+ public:
+  Value at(Register which) const { return {kinds_.at(which), bits_.at(which)}; }
+  void set(Register which, Value value);
+  /// Of those that are known.
+  std::size_t hash() const { return hash_; }
+
+ private:
+  std::array<std::uint64_t, kNoRegister + 1> bits_{};
+  std::array<Value::Kind, kNoRegister + 1> kinds_{};
+  std::size_t hash_ = 0;
+};
+
 class Machine {
  public:
   /// At the start of a function.
@@ -65,6 +80,8 @@ class Machine {
   void assume_compared(std::uint64_t value);
 
   std::size_t hash() const;
+  /// Of all that a call would be told. Nothing if an argument points to known bytes on the stack or the heap.
+  std::optional<std::size_t> hash_of_arguments() const;
   /// What a copy costs.
   std::size_t weight() const { return memory_.size(); }
 
@@ -83,7 +100,7 @@ class Machine {
 
   Program* program_;
   const Convention* convention_;
-  std::array<Value, kNoRegister + 1> registers_{};
+  Registers registers_;
   /// Sorted.
   std::vector<Word> memory_;
   Address heap_;

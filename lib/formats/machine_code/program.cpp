@@ -1,10 +1,12 @@
 #include "machine_code/program.hpp"
-#include "support/text.hpp"
 
 #include <elf.h>
 
 #include <algorithm>
 #include <cstring>
+#include <map>
+
+#include "support/text.hpp"
 
 namespace elfcheck::machine_code {
 namespace {
@@ -43,6 +45,7 @@ Program::Program(const File& file, const elf::Object& object)
   relatives_ = {tags[DT_RELA], tags[DT_RELA] + sorted};
   read_relocations(relatives_.end, tags[DT_RELASZ] - sorted);
   read_relocations(tags[DT_JMPREL], tags[DT_PLTRELSZ]);
+  std::ranges::stable_sort(relocated_, {}, &Relocated::place);
   plt_entries_ = tags[DT_PLTRELSZ] / sizeof(Elf64_Rela);
 }
 
@@ -61,12 +64,11 @@ void Program::read_relocations(Address table, std::uint64_t size) {
     const std::uint64_t addend = fields.u64();
     const std::uint64_t index = ELF64_R_SYM(info);
     if (ELF64_R_TYPE(info) == (is_x86() ? R_X86_64_RELATIVE : R_AARCH64_RELATIVE)) {
-      relocated_.emplace_hint(relocated_.end(), place, addend);
+      relocated_.push_back({place, addend});
     } else if (index != 0 && index < symbols.symbols.size()) {
       const elf::Symbol& symbol = symbols.symbols[index];
       const bool is_followed = symbol.is_defined() && !is_string_constructor(symbols.name_of(index));
-      relocated_.emplace_hint(relocated_.end(), place,
-                              is_followed ? symbol.value + addend : kImports + index);
+      relocated_.push_back({place, is_followed ? symbol.value + addend : kImports + index});
     }
   }
 }
@@ -106,6 +108,9 @@ std::string_view Program::bytes_at(Address address, std::size_t count) {
                   begin);
       decoder_.read_into(kTable, begin, page);
     }
+    if (offset == start && page.size() >= offset - begin + count) {
+      return std::string_view(page).substr(offset - begin, count);
+    }
     joined_.append(page, offset - begin, count - joined_.size());
   }
   return joined_;
@@ -121,6 +126,13 @@ std::uint64_t Program::number_at(Address address, std::size_t size) {
 }
 
 std::optional<std::uint64_t> Program::relative_at(Address address) {
+  if (const auto known = known_relatives_.find(address); known != known_relatives_.end()) {
+    return known->second;
+  }
+  return known_relatives_[address] = search_relatives(address);
+}
+
+std::optional<std::uint64_t> Program::search_relatives(Address address) {
   for (std::uint64_t low = 0, high = (relatives_.end - relatives_.begin) / sizeof(Elf64_Rela); low < high;) {
     const std::uint64_t middle = low + (high - low) / 2;
     const Address entry = relatives_.begin + middle * sizeof(Elf64_Rela);
@@ -138,8 +150,9 @@ std::optional<std::uint64_t> Program::constant_at(Address address, std::size_t s
   if (segment == nullptr || (segment->flags & PF_W) == 0) {
     return segment != nullptr ? std::optional(number_at(address, size)) : std::nullopt;
   }
-  if (const auto found = relocated_.find(address); found != relocated_.end()) {
-    return size == 8 ? std::optional(found->second) : std::nullopt;
+  if (const auto found = std::ranges::lower_bound(relocated_, address, {}, &Relocated::place);
+      found != relocated_.end() && found->place == address) {
+    return size == 8 ? std::optional(found->value) : std::nullopt;
   }
   if (const std::optional<std::uint64_t> pointer = relative_at(address)) {
     return size == 8 ? pointer : std::nullopt;
@@ -170,9 +183,11 @@ std::string_view Program::import_at(Address address) const {
 }
 
 std::vector<Address> Program::slots_of(std::string_view function) const {
+  const elf::SymbolTable& table = object_.symbols().table;
   std::vector<Address> slots;
   for (const auto& [place, value] : relocated_) {
-    if (import_at(value) == function) {
+    if (value - kImports < table.symbols.size() &&
+        table.is_named(static_cast<std::uint32_t>(value - kImports), function)) {
       slots.push_back(place);
     }
   }

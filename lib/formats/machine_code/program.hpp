@@ -1,9 +1,9 @@
 // A file's addresses as its code sees them, read on demand.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <unordered_map>
+#include <vector>
 
 #include "elf/decoder.hpp"
 
@@ -52,9 +52,15 @@ class Program {
   Span code_within(const elf::Segment& segment);
 
  private:
+  struct Relocated {
+    Address place = 0;
+    std::uint64_t value = 0;
+  };
+
   const elf::Segment* segment_at(Address address) const;
   void read_relocations(Address table, std::uint64_t size);
   std::optional<std::uint64_t> relative_at(Address address);
+  std::optional<std::uint64_t> search_relatives(Address address);
   std::uint64_t number_at(Address address, std::size_t size);
   /// The entries of .eh_frame_hdr.
   std::uint64_t function_count();
@@ -65,9 +71,11 @@ class Program {
   elf::Decoder decoder_;
   std::unordered_map<std::uint64_t, std::string> pages_;
   std::string joined_;
-  /// The sorted run of relative relocations, which is searched in the file, and all others.
+  /// The sorted run of relative relocations, which is searched in the file, and all others by their places.
   Span relatives_;
-  std::map<Address, std::uint64_t> relocated_;
+  std::vector<Relocated> relocated_;
+  /// What has been found for a place in the sorted run.
+  std::unordered_map<Address, std::optional<std::uint64_t>> known_relatives_;
   std::size_t plt_entries_ = 0;
 };
 

@@ -27,9 +27,21 @@ bool is_unique(const Resolution& found) {
          found.symbol->binding() == STB_GNU_UNIQUE;
 }
 
+/// GNU's table holds all but the last bit of each defined symbol's hash, which spares reading the name.
+bool may_be_among(const std::vector<std::uint32_t>& hashes, const elf::SymbolTable& table,
+                  std::uint32_t symbol) {
+  const std::size_t link = std::size_t{symbol} - table.gnu.first_symbol;
+  return link >= table.gnu.chain.size() || std::ranges::binary_search(hashes, table.gnu.chain[link] | 1U);
+}
+
 // The first lookup that lands on a unique definition fixes it for the process, whatever the scopes say.
 void find_winners(const State& state, ObjectId asker, Winners& winners) {
   std::size_t open = winners.size();
+  std::vector<std::uint32_t> hashes;
+  for (const auto& [name, winner] : winners) {
+    hashes.push_back(elf::gnu_hash(name) | 1U);
+  }
+  std::ranges::sort(hashes);
   for (const ObjectId id : state.relocation_history) {
     if (open == 0) {
       return;
@@ -42,6 +54,9 @@ void find_winners(const State& state, ObjectId asker, Winners& winners) {
     const Scope scope(state, id, Scope::Moment::at_load);
     for (std::uint32_t reference = 0; reference < linkage->table().references.size() && open != 0;
          ++reference) {
+      if (!may_be_among(hashes, linkage->table(), linkage->table().references[reference].symbol)) {
+        continue;
+      }
       const auto winner = winners.find(name_of(*linkage, reference));
       if (winner == winners.end() || winner->second != kNoObject || !is_looked_up(*linkage, reference) ||
           is_deferred(state, id, reference)) {

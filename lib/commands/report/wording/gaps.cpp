@@ -82,8 +82,6 @@ std::string describe_gap(const gaps::Gap& gap) {
       return place + " calls dlopen with a name that could not be worked out";
     case Reason::unsearched_code:
       return place + " could not be searched for its dlopen calls";
-    case Reason::left_to_recipe:
-      return "Files that a recipe describes were not searched for more dlopen calls. --all searches them";
     case Reason::dlopen_limit:
       return "The limit on dlopen calls was reached at " + place + ", so later ones were not tried";
     case Reason::script_limit:

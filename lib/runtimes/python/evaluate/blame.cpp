@@ -12,7 +12,9 @@ class Optimist final : public Host {
  public:
   explicit Optimist(Host& real) : real_(real) {}
 
-  const fs::View& view() const override { return real_.view(); }
+  std::vector<std::string> look(Look what, const std::string& path) override {
+    return real_.look(what, path);
+  }
   std::optional<std::string> variable(const std::string& name) override { return real_.variable(name); }
   void set_variable(const std::string& /*name*/, const std::string& /*value*/) override {}
   std::string mapped_files() override { return real_.mapped_files(); }

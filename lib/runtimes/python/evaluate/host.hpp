@@ -40,6 +40,8 @@ struct Answer {
   Handle handle = 0;
   /// What dlerror() says; or for a search, what it found.
   std::string text;
+
+  bool operator==(const Answer&) const = default;
 };
 
 /// What one package needs of another at import, and does not get. It is to Python what an undefined symbol is
@@ -79,11 +81,25 @@ struct LinkError {
   std::optional<gaps::Gap> gap;
 };
 
+/// A question about the target's files. Each but `entries` has one string for an answer.
+enum class Look {
+  /// "folder", "file", or empty if there is none.
+  kind,
+  /// Empty if it is no link.
+  link_target,
+  real_path,
+  entries,
+  working_directory,
+};
+
+std::vector<std::string> look_in(const fs::View& view, Look what, const std::string& path);
+
+/// Beside its Modules, this is all that the evaluator depends on.
 class Host {
  public:
   virtual ~Host() = default;
 
-  virtual const fs::View& view() const = 0;
+  virtual std::vector<std::string> look(Look what, const std::string& path) = 0;
   /// Absent if it is unset, and kWithheldValue if it is set to something that is not known.
   virtual std::optional<std::string> variable(const std::string& name) = 0;
   /// Empty if it is unset, or may be anything.
@@ -103,7 +119,8 @@ class Host {
   virtual Answer begin_package(const std::string& name, const Site& site) = 0;
   virtual Answer end_package(const std::string& name, const Site& site) = 0;
 
-  /// The file of a module that is being imported.
+  /// Whether it wants to be told the file of each module that is being imported.
+  virtual bool lists_modules() { return false; }
   virtual void note_module(const std::string& /*file*/, bool /*is_certain*/) {}
 
   virtual void give_up(gaps::Gap gap) = 0;

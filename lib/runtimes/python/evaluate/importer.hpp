@@ -82,6 +82,7 @@ class Importer {
   /// The finders that .pth files have installed, which may supply any module.
   Values start_up_finders_;
   bool is_optional_ = false;
+  bool lists_modules_ = false;
 
   /// The last search may have missed a module, as part of the path or a finder is not known.
   bool is_search_open_ = false;

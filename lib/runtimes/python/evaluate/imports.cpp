@@ -31,6 +31,7 @@ Importer::Importer(Interpreter& python)
       imported_(python.space(Kind::locals)) {}
 
 void Importer::start_up() {
+  lists_modules_ = host_.lists_modules();
   const Scoped optional(is_optional_, true);
   imported_->names.set("_target", python_.space(Kind::module, "_target"));
   Namespace* builtins = as<Namespace>(import_model("builtins").value_or(nullptr));
@@ -133,7 +134,9 @@ void Importer::run_text(const Source& source, Namespace& globals, Namespace& loc
 }
 
 void Importer::load_file(Namespace& module, const FoundModule& found) {
-  host_.note_module(found.file, flow_.open_branches == 0 && !is_optional_);
+  if (lists_modules_ && !found.file.empty()) {
+    host_.note_module(found.file, flow_.open_branches == 0 && !is_optional_);
+  }
   const bool is_standard = modules_.is_in_standard_library(found.file);
   if (found.kind == FoundModule::Kind::extension) {
     load_extension(module, found.file);

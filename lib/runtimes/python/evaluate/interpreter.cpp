@@ -88,7 +88,7 @@ ImportResult Interpreter::run_script(const std::string& path) {
   return run_at_top([&] {
     if (!host_.variable("PYTHONSAFEPATH")) {
       flow_.insert(*items_of(attribute(importer_.sys(), "path")), 0,
-                   text(fs::parent_of(host_.view().real_path(path))));
+                   text(fs::parent_of(host_.look(Look::real_path, path)[0])));
     }
     set_item(attribute(importer_.sys(), "argv"), integer(0), text(path));
     flow_.frame->locals->names.set("__file__", text(path));
@@ -99,7 +99,8 @@ ImportResult Interpreter::run_script(const std::string& path) {
 ImportResult Interpreter::run_main_module(const std::string& module) {
   return run_at_top([&] {
     if (!host_.variable("PYTHONSAFEPATH")) {
-      flow_.insert(*items_of(attribute(importer_.sys(), "path")), 0, text(host_.view().working_directory()));
+      flow_.insert(*items_of(attribute(importer_.sys(), "path")), 0,
+                   text(host_.look(Look::working_directory, "")[0]));
     }
     const std::string parent = module.substr(0, contains(module, ".") ? module.rfind('.') : 0);
     std::string name = module;

@@ -51,19 +51,15 @@ Value on_file(Interpreter& python, const Arguments& arguments) {
 }
 
 Value kind_of(Interpreter& python, const std::string& path, const Arguments& /*arguments*/) {
-  const auto node = python.host().view().resolve(path);
-  return python.text(path.empty() || !node                      ? ""
-                     : node->status.type == FileType::directory ? "folder"
-                                                                : "file");
+  return python.text(path.empty() ? "" : python.host().look(Look::kind, path)[0]);
 }
 
 Value read_link(Interpreter& python, const std::string& path, const Arguments& /*arguments*/) {
-  const auto target = python.host().view().read_link(path);
-  return python.text(target ? *target : "");
+  return python.text(python.host().look(Look::link_target, path)[0]);
 }
 
 Value real_path(Interpreter& python, const std::string& path, const Arguments& /*arguments*/) {
-  return python.text(fs::normalise(python.host().view().real_path(path.empty() ? "." : path)));
+  return python.text(fs::normalise(python.host().look(Look::real_path, path.empty() ? "." : path)[0]));
 }
 
 Value list_folder(Interpreter& python, const std::string& path, const Arguments& arguments) {
@@ -71,15 +67,11 @@ Value list_folder(Interpreter& python, const std::string& path, const Arguments&
   if (!pattern || pattern->size() > NAME_MAX) {
     return nullptr;
   }
-  std::vector<std::string> names;
-  if (const auto entries = python.host().view().list(path.empty() ? "." : path)) {
-    python.spend(entries->size());
-    for (const DirectoryEntry& entry : *entries) {
-      if (::fnmatch(pattern->c_str(), entry.name.c_str(), FNM_NOESCAPE) == 0) {
-        names.push_back(entry.name);
-      }
-    }
-  }
+  std::vector<std::string> names = python.host().look(Look::entries, path.empty() ? "." : path);
+  python.spend(names.size());
+  std::erase_if(names, [&](const std::string& name) {
+    return ::fnmatch(pattern->c_str(), name.c_str(), FNM_NOESCAPE) != 0;
+  });
   return python.texts(names);
 }
 
@@ -150,7 +142,7 @@ Value describe_interpreter(Interpreter& python, const Arguments& /*arguments*/) 
   facts->names.set("site_folders", python.texts(environment.site_folders));
   facts->names.set("added_folders", python.texts(environment.added_folders));
   facts->names.set("extension_suffixes", python.texts(environment.extension_suffixes));
-  facts->names.set("working_directory", python.text(python.host().view().working_directory()));
+  facts->names.set("working_directory", python.text(python.host().look(Look::working_directory, "")[0]));
   return facts;
 }
 
