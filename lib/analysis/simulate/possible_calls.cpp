@@ -106,6 +106,21 @@ std::vector<Step> steps_of(Run& run, ObjectId id) {
   return steps;
 }
 
+/// A recipe names all that its framework needs. What the code opens besides is for hardware or a service that
+/// few have, such as a transport for InfiniBand, and lacks a library wherever that is not installed.
+bool is_unused_extra(const Run& run, const Event& event) {
+  const Facts& facts = *run.facts;
+  const ObjectId caller = event.step.caller;
+  const auto describes_caller = [&](const recipes::Framework* framework) {
+    return framework->assumption.empty() && (framework->package->holds(run.object(caller).path) ||
+                                             facts.recipes->component_of(run.name_of(caller)) != nullptr);
+  };
+  const loader::Problem* failure = event.result.first_failure();
+  return !facts.options.read_all_code && !facts.options.all && event.step.origin == Origin::code &&
+         failure != nullptr && failure->kind == loader::Problem::Kind::library_not_found &&
+         std::ranges::any_of(run.frameworks, describes_caller);
+}
+
 void make(Run& run, const Step& step) {
   const std::string& name = step.names[0];
   if (std::ranges::any_of(run.calls, [&](const Call& made) {
@@ -125,7 +140,7 @@ void make(Run& run, const Step& step) {
     Event event = run.attempt(step);
     // Most are optional, and code tries names that lead to a linker's script or another machine's file.
     if (is_logged || (step.must_find && event.found_nothing()) ||
-        (event.result.root != kNoObject && !event.result.succeeded)) {
+        (event.result.root != kNoObject && !event.result.succeeded && !is_unused_extra(run, event))) {
       event.is_possible_call = true;
       run.record(std::move(event));
     }
@@ -138,7 +153,11 @@ Run in_order(const Run& start, const Step* first) {
     make(run, *first);
   }
   // The list grows on the way.
-  for (ObjectId id = 0; id < run.process->objects().size(); ++id) {
+  for (ObjectId id = 0, searched = 0; id < run.process->objects().size(); ++id) {
+    if (id == searched) {
+      search_code_ahead(run, id);
+      searched = static_cast<ObjectId>(run.process->objects().size());
+    }
     if (run.calls.size() >= start.calls.size() + kMaxCalls) {
       run.give_up({gaps::Reason::dlopen_limit, run.path_of(id)});
       break;
@@ -169,14 +188,23 @@ std::vector<Step> contested_steps(Run start, const Run& finished) {
 
 }  // namespace
 
-std::vector<std::string> files_to_search(const Run& run) {
-  std::vector<std::string> paths;
-  for (const ObjectId id : run.live_objects()) {
-    if (is_own(run, id)) {
-      paths.push_back(run.object(id).path);
+void search_code_ahead(const Run& run, ObjectId first) {
+  const Facts& facts = *run.facts;
+  const auto is_new = [&](ObjectId id) { return facts.learnt->calls.is_new(run.object(id).file); };
+  std::vector<ObjectId> ids;
+  for (ObjectId id = first; id < run.process->objects().size(); ++id) {
+    if (is_own(run, id) && is_new(id)) {
+      ids.push_back(id);
     }
   }
-  return paths;
+  // The largest first, so that the cores finish together.
+  std::ranges::stable_sort(ids, std::greater(), [&](ObjectId id) { return run.object(id).file->size; });
+  facts.control.for_each(ids.size(), [&](std::size_t i) {
+    // Another thread may have begun it meanwhile, and there is no use in waiting for that.
+    if (is_new(ids[i])) {
+      facts.dlopen_calls(run.object(ids[i]).path);
+    }
+  });
 }
 
 Run with_possible_calls(const Run& run) {

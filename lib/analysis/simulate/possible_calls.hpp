@@ -6,8 +6,9 @@
 
 namespace elfcheck::simulate {
 
-/// The files of the run whose code is searched.
-std::vector<std::string> files_to_search(const Run& run);
+/// Searches the run's own files from `first` on, side by side, and leaves those that another thread has
+/// begun.
+void search_code_ahead(const Run& run, loader::ObjectId first);
 
 /// Goes on from the run, in whichever order of the calls makes most of them fail.
 Run with_possible_calls(const Run& run);

@@ -21,21 +21,6 @@ bool may_make_calls(const Run& run) {
          run.plan.kind != Plan::Kind::import_pair;
 }
 
-/// The largest files first, so that the cores finish together.
-void search_code(const Facts& facts, std::vector<std::string> paths) {
-  std::erase_if(paths, [&](const std::string& path) {
-    return facts.file(path) == nullptr || !facts.learnt->calls.is_new(facts.file(path));
-  });
-  std::ranges::stable_sort(paths, std::greater(),
-                           [&](const std::string& path) { return facts.file(path)->size; });
-  facts.control.for_each(paths.size(), [&](std::size_t i) {
-    // Another thread may have begun it meanwhile, and there is no use in waiting for that.
-    if (facts.learnt->calls.is_new(facts.file(paths[i]))) {
-      facts.dlopen_calls(paths[i]);
-    }
-  });
-}
-
 Plans take_needed_libraries(const Facts& facts, Plans& plans) {
   if (std::ranges::count_if(plans, is_found_library) <= kMaxOpenedAlone) {
     return {};
@@ -93,7 +78,7 @@ Runs run_plans(const Simulation& simulation, Plans plans) {
       const Run& run = *(runs.all[first + i] = std::make_shared<Run>(simulation.run(plans[i])));
       // Left to the end, the search would leave cores idle while the longest plan runs.
       if (!run.is_idle && may_make_calls(run)) {
-        search_code(facts, files_to_search(run));
+        search_code_ahead(run, run.first_own);
       }
       facts.control.report({"simulating", ++done, runs.all.size()});
     });

@@ -44,6 +44,18 @@ bool has_fault_beyond(const rules::Judged& together, const std::vector<const Run
   });
 }
 
+simulate::Runs pairs_of(const simulate::Simulation& simulation, const std::vector<rules::Judged>& alone) {
+  std::vector<const Run*> loading;
+  std::vector<const Run*> failing;
+  for (const auto& [run, faults, gaps_of_rules] : alone) {
+    (std::ranges::any_of(faults, &rules::Fault::ends_scenario) ? failing : loading).push_back(run.get());
+  }
+  return run_import_pairs(
+      simulation, loading, failing, [&](Run together, const std::vector<const Run*>& parts) {
+        return has_fault_beyond(rules::judge(std::make_shared<Run>(std::move(together))), parts, alone);
+      });
+}
+
 std::vector<Scenario> scenarios_of(const Outcome& outcome) {
   std::vector<std::pair<const Run*, bool>> shown;
   StringMap<const Run*> possible;
@@ -134,20 +146,19 @@ void add_roots(const Outcome& outcome, const causes::Causes& causes, const fixes
 Outcome run_scenarios(const Facts& facts, simulate::Plans plans) {
   const simulate::Simulation simulation(facts);
   const simulate::Runs alone = run_plans(simulation, std::move(plans));
+  simulate::Runs pairs;
   std::vector<rules::Judged> judged;
-  judge_all(facts.control, alone, judged);
-
-  std::vector<const Run*> loading;
-  std::vector<const Run*> failing;
-  for (const auto& [run, faults, gaps_of_rules] : judged) {
-    (std::ranges::any_of(faults, &rules::Fault::ends_scenario) ? failing : loading).push_back(run.get());
-  }
-  const auto has_new_fault = [&](Run together, const std::vector<const Run*>& parts) {
-    return has_fault_beyond(rules::judge(std::make_shared<Run>(std::move(together))), parts, judged);
-  };
-  const simulate::Runs pairs = run_import_pairs(simulation, loading, failing, has_new_fault);
-  judge_all(facts.control, pairs, judged);
-  judge_all(facts.control, simulate::run_possible_calls(facts, alone), judged);
+  std::vector<rules::Judged> possible;
+  facts.control.for_each(2, [&](std::size_t task) {
+    if (task == 0) {
+      judge_all(facts.control, alone, judged);
+      pairs = pairs_of(simulation, judged);
+      judge_all(facts.control, pairs, judged);
+    } else {
+      judge_all(facts.control, simulate::run_possible_calls(facts, alone), possible);
+    }
+  });
+  std::ranges::move(possible, std::back_inserter(judged));
 
   Outcome outcome{facts::with_folders(facts, causes::folders_near_failures(judged)), std::move(judged)};
   outcome.assumptions = outcome.facts.assumptions;

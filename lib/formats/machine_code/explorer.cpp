@@ -64,6 +64,10 @@ std::string name_from(std::string_view text) {
   return name.find_first_not_of("*/.") == std::string::npos ? "" : name;
 }
 
+bool is_transfer(const Instruction& instruction) {
+  return !instruction.operations.empty() && instruction.operations.back().kind >= Kind::jump;
+}
+
 /// Directly, or as the first member of an object such as std::string.
 bool is_given_text(const Machine& machine) {
   constexpr std::size_t kArguments = 4;
@@ -90,6 +94,9 @@ class Explorer::Walk {
 
   Result through(const std::vector<Address>& sites) && {
     const std::vector<Address> calls = survey(sites);
+    if (!std::ranges::all_of(calls, [&](Address call) { return is_transfer(decode(call)); })) {
+      explorer_.address_takers_.insert(function_.begin);
+    }
     if (!calls.empty()) {
       run_from(function_.begin, true);
     }
@@ -125,6 +132,13 @@ class Explorer::Walk {
     std::size_t operation = 0;
     Machine machine;
     std::vector<Address> returns;
+    /// Of the function or wrapper that it has entered last. The path ends when that returns.
+    const DeadEnds* dead_ends = nullptr;
+
+    /// A helper is followed for its result, and not for its calls.
+    bool is_in_vain() const {
+      return dead_ends != nullptr && (returns.empty() || returns.back() == 0) && dead_ends->holds(at);
+    }
   };
 
   Result finish() && {
@@ -192,7 +206,9 @@ class Explorer::Walk {
     }
     waiting_.clear();
     visits_.clear();
-    waiting_.push_back({start, 0, std::move(machine)});
+    waiting_.push_back({.at = start,
+                        .machine = std::move(machine),
+                        .dead_ends = is_entry ? &explorer_.dead_ends_of(start, wrappers_) : nullptr});
     const std::size_t limit = explorer_.steps_ + (is_entry ? kMaxSteps : kMaxSteps / 32);
     // Taking turns keeps one long way from using up the steps of all the others.
     for (; !waiting_.empty() && explorer_.steps_ < limit && !explorer_.is_spent(); waiting_.pop_front()) {
@@ -204,6 +220,9 @@ class Explorer::Walk {
   /// Most are turned away, so it copies a path only to keep it.
   template <typename PathReference>
   void fork(PathReference&& path) {
+    if (path.operation == 0 && path.is_in_vain()) {
+      return;
+    }
     explorer_.steps_ += path.machine.weight() / 16;
     std::size_t place = path.at + path.operation;
     std::ranges::for_each(path.returns, [&](Address each) { place = place * 31 + each; });
@@ -228,7 +247,7 @@ class Explorer::Walk {
       if (operation.kind >= Kind::jump) {
         path.at = instruction.next;
         path.operation = 0;
-        return transfer(path, operation);
+        return transfer(path, operation) && !path.is_in_vain();
       }
       const std::optional<bool> applies =
           operation.kind == Kind::move ? path.machine.holds(operation.condition) : true;
@@ -311,6 +330,7 @@ class Explorer::Walk {
       }
       if (!is_near) {
         path.returns.resize(1);
+        path.dead_ends = &explorer_.dead_ends_of(target.bits, wrappers_);
       }
       return true;
     }
@@ -347,7 +367,7 @@ class Explorer::Walk {
   bool is_getter(Span span) {
     for (Address at = span.begin; span.end - span.begin <= kMaxGetterSize && span.holds(at);) {
       const Instruction& instruction = decode(at);
-      if (!instruction.operations.empty() && instruction.operations.back().kind >= Kind::jump) {
+      if (is_transfer(instruction)) {
         return instruction.operations.back().kind == Kind::leave;
       }
       at = instruction.next;
@@ -393,6 +413,9 @@ class Explorer::Walk {
         return false;
       }
       path.returns.push_back(wrappers_.contains(function) ? 0 : path.at);
+      if (wrappers_.contains(function)) {
+        path.dead_ends = &explorer_.dead_ends_of(function, wrappers_);
+      }
       explorer_.entered_.insert(function);
       path.at = function;
       adjust_stack(path, -8);
@@ -459,6 +482,25 @@ Address Explorer::destination_of(Address address) {
     }
   }
   return address;
+}
+
+const DeadEnds& Explorer::dead_ends_of(Address function, const std::set<Address>& wrappers) {
+  const auto [entry, is_new] = dead_ends_.try_emplace({function, wrappers.size()});
+  if (!is_new || address_takers_.contains(function)) {
+    return entry->second;
+  }
+  const Machine blank(program_, instructions_.convention());
+  const auto classify = [&](const Operand& operand) {
+    const Value target = blank.read(operand);
+    const Address callee = target.is_known() ? destination_of(target.bits) : 0;
+    const std::string_view imported = program_.import_at(callee);
+    return imported == "dlopen" || wrappers.contains(callee) ? Callee::wanted
+           : never_returns(imported)                         ? Callee::never_returns
+                                                             : Callee::returns;
+  };
+  entry->second = DeadEnds(instructions_, {function, program_.function_around(function).end}, classify);
+  steps_ += entry->second.cost();
+  return entry->second;
 }
 
 Explorer::Result Explorer::explore(Span function, const std::vector<Address>& sites,

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "machine_code/dead_ends.hpp"
 #include "machine_code/dlopen_calls.hpp"
 #include "machine_code/machine.hpp"
 
@@ -46,11 +47,17 @@ class Explorer {
     bool is_getter = false;
   };
 
+  const DeadEnds& dead_ends_of(Address function, const std::set<Address>& wrappers);
+
   Program& program_;
   Instructions instructions_;
   std::unordered_map<Address, Address> destinations_;
   /// Nothing for an address that begins no small function.
   std::unordered_map<Address, std::optional<Helper>> helpers_;
+  /// By a function and the number of wrappers, which only grows.
+  std::map<std::pair<Address, std::size_t>, DeadEnds> dead_ends_;
+  /// They take the address of dlopen or of a wrapper, so any of their calls may be one of it.
+  std::set<Address> address_takers_;
   std::set<Address> entered_;
   /// By a wrapper and the hash of what it was given: the open calls of the function that did so first.
   std::map<std::pair<Address, std::size_t>, std::vector<DlopenCall>> followed_;
