@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <deque>
 #include <exception>
 #include <thread>
 #include <vector>
@@ -27,9 +28,113 @@ unsigned usable_cores() {
 
 }  // namespace
 
+/// One call of for_each. Any number of threads may drain it.
+class Control::Loop {
+ public:
+  Loop(const Control& control, std::size_t count, const std::function<void(std::size_t)>& work)
+      : control_(control), count_(count), work_(work), failed_index_(count) {}
+
+  /// Beyond what its threads are about to begin.
+  bool has_spare_work() const { return next_ + arriving_ < count_; }
+  void expect_thread() { ++arriving_; }
+  void forget_thread() { --arriving_; }
+
+  void drain() {
+    std::size_t index = next_++;
+    for (forget_thread(); index < count_; index = next_++) {
+      try {
+        control_.checkpoint();
+        work_(index);
+      } catch (...) {
+        const std::lock_guard lock(failure_mutex_);
+        if (index < failed_index_) {
+          failed_index_ = index;
+          failure_ = std::current_exception();
+        }
+        next_ = count_;
+      }
+    }
+  }
+
+  void rethrow() const {
+    if (failure_) {
+      std::rethrow_exception(failure_);
+    }
+  }
+
+ private:
+  const Control& control_;
+  const std::size_t count_;
+  const std::function<void(std::size_t)>& work_;
+  std::atomic<std::size_t> next_ = 0;
+  /// The caller's own is the first.
+  std::atomic<std::size_t> arriving_ = 1;
+  std::mutex failure_mutex_;
+  std::exception_ptr failure_;
+  std::size_t failed_index_;
+};
+
+/// Starts a thread for a loop whenever there is room for one. A thread that waits does no other loop's work
+/// itself, since that work might need a lock which it holds.
+class Control::Workers {
+ public:
+  explicit Workers(unsigned jobs) : room_(static_cast<int>(jobs) - 1) {}
+
+  void run(Loop& loop) {
+    std::deque<LargeStackThread> helpers;
+    {
+      const std::lock_guard lock(mutex_);
+      open_.emplace_back(&loop, &helpers);
+      start_helpers();
+    }
+    loop.drain();
+    {
+      const std::lock_guard lock(mutex_);
+      std::erase(open_, std::pair(&loop, &helpers));
+    }
+    if (!helpers.empty()) {
+      change_room(1);
+      helpers.clear();
+      change_room(-1);
+    }
+  }
+
+ private:
+  void change_room(int by) {
+    const std::lock_guard lock(mutex_);
+    room_ += by;
+    start_helpers();
+  }
+
+  /// The outermost loops first, as their pieces of work are the largest.
+  void start_helpers() {
+    for (const auto& [loop, helpers] : open_) {
+      for (; room_ > 0 && loop->has_spare_work(); --room_) {
+        loop->expect_thread();
+        try {
+          helpers->emplace_back([this, loop = loop] {
+            loop->drain();
+            change_room(1);
+          });
+        } catch (const std::exception&) {
+          // Under a limit on threads or memory, those that did start do the work.
+          loop->forget_thread();
+          return;
+        }
+      }
+    }
+  }
+
+  std::mutex mutex_;
+  /// For more threads. It is below zero for a while if one that has waited goes on.
+  int room_;
+  /// The loops whose callers are at work, each with the other threads that were started for it.
+  std::vector<std::pair<Loop*, std::deque<LargeStackThread>*>> open_;
+};
+
 Control::Control(const Options& options)
     : jobs_(std::clamp(options.jobs == 0 ? usable_cores() : options.jobs, 1U, kMaxJobs)),
-      idle_(std::make_shared<std::atomic<int>>(jobs_ - 1)),
+      workers_(jobs_ > 1 ? std::make_shared<Workers>(jobs_) : nullptr),
       stop_(options.stop),
       progress_(options.progress) {}
 
@@ -46,93 +151,14 @@ void Control::report(const Progress& progress) const {
   }
 }
 
-class Control::Loop {
- public:
-  Loop(const Control& control, std::size_t count, const std::function<void(std::size_t)>& work)
-      : control_(control), idle_(*control.idle_), count_(count), work_(work), failed_index_(count) {}
-
-  void run() {
-    drain();
-    join_helpers();
-    if (failure_) {
-      std::rethrow_exception(failure_);
-    }
-  }
-
- private:
-  void drain() {
-    for (std::size_t index = next_++; index < count_; index = next_++) {
-      try {
-        control_.checkpoint();
-        if (next_ < count_ && idle_ > 0) {
-          start_helper();
-        }
-        work_(index);
-      } catch (...) {
-        const std::lock_guard lock(mutex_);
-        if (index < failed_index_) {
-          failed_index_ = index;
-          failure_ = std::current_exception();
-        }
-        next_ = count_;
-      }
-    }
-  }
-
-  /// It starts the next one itself, if there is work and room for more.
-  void start_helper() {
-    const std::lock_guard lock(mutex_);
-    if (--idle_ < 0 || is_short_of_threads_) {
-      ++idle_;
-      return;
-    }
-    try {
-      helpers_.push_back(std::make_unique<LargeStackThread>([this] {
-        drain();
-        ++idle_;
-      }));
-    } catch (const Shortage&) {
-      // Under a limit on threads, those that did start do the work.
-      is_short_of_threads_ = true;
-      ++idle_;
-    }
-  }
-
-  std::unique_ptr<LargeStackThread> take_helper() {
-    const std::lock_guard lock(mutex_);
-    if (helpers_.empty()) {
-      return nullptr;
-    }
-    std::unique_ptr<LargeStackThread> helper = std::move(helpers_.back());
-    helpers_.pop_back();
-    return helper;
-  }
-
-  /// A loop within the helper's last piece of work may use this thread's place meanwhile.
-  void join_helpers() {
-    while (std::unique_ptr<LargeStackThread> helper = take_helper()) {
-      ++idle_;
-      helper.reset();
-      --idle_;
-    }
-  }
-
-  const Control& control_;
-  std::atomic<int>& idle_;
-  const std::size_t count_;
-  const std::function<void(std::size_t)>& work_;
-  std::atomic<std::size_t> next_ = 0;
-
-  /// Guards all below.
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<LargeStackThread>> helpers_;
-  bool is_short_of_threads_ = false;
-  std::exception_ptr failure_;
-  std::size_t failed_index_;
-};
-
 void Control::for_each(std::size_t count, const std::function<void(std::size_t)>& work) const {
-  Loop(*this, count, work).run();
+  Loop loop(*this, count, work);
+  if (workers_ && count > 1) {
+    workers_->run(loop);
+  } else {
+    loop.drain();
+  }
+  loop.rethrow();
 }
 
 }  // namespace elfcheck

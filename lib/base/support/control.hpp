@@ -1,7 +1,6 @@
 // Threads, cancellation and progress for one call of the public API.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -33,10 +32,11 @@ class Control {
 
  private:
   class Loop;
+  class Workers;
 
   unsigned jobs_ = 1;
-  /// How many more threads may work. Below zero for a while if one has been lent and is wanted back.
-  std::shared_ptr<std::atomic<int>> idle_ = std::make_shared<std::atomic<int>>(0);
+  /// Null for one thread.
+  std::shared_ptr<Workers> workers_;
   std::stop_token stop_;
   std::function<void(const Progress&)> progress_;
   std::shared_ptr<std::mutex> progress_mutex_ = std::make_shared<std::mutex>();

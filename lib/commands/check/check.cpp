@@ -145,7 +145,15 @@ void add_roots(const Outcome& outcome, const causes::Causes& causes, const fixes
 
 Outcome run_scenarios(const Facts& facts, simulate::Plans plans) {
   const simulate::Simulation simulation(facts);
-  const simulate::Runs alone = run_plans(simulation, std::move(plans));
+  simulate::Runs alone;
+  // The report names each file's package. A snapshot holds the system's database only if that was needed.
+  facts.control.for_each(facts.subject.snapshot.empty() ? 2 : 1, [&](std::size_t task) {
+    if (task == 0) {
+      alone = run_plans(simulation, std::move(plans));
+    } else {
+      facts.owners->read_ahead();
+    }
+  });
   simulate::Runs pairs;
   std::vector<rules::Judged> judged;
   std::vector<rules::Judged> possible;

@@ -67,7 +67,7 @@ void Owners::read_system() const {
 
 void Owners::read_ahead() const {
   const std::scoped_lock lock(mutex_);
-  system_read_ = as_far_as_recorded([&] { read_system(); });
+  system_read_ = system_read_ || as_far_as_recorded([&] { read_system(); });
 }
 
 void Owners::read_databases_above(const std::string& path) const {

@@ -20,6 +20,7 @@ constexpr std::size_t kMaxWrappers = 32;
 constexpr std::size_t kMaxSlots = 8;
 constexpr std::size_t kMaxSlotsAndStubs = 32;
 constexpr std::size_t kMaxSites = 4096;
+constexpr std::size_t kManyCallers = 256;
 constexpr std::size_t kSampledCallers = 32;
 
 class Search {
@@ -73,9 +74,9 @@ class Search {
   /// An allocator or a tracer may open a helper on its first call. Following it from each of its thousands of
   /// callers would use up the budget and tell nothing, so a sample of them decides.
   bool is_worth_asking(Address function, const std::vector<Address>& ways_in) {
-    std::vector<Address> sites = references_.to(ways_in, kSampledCallers + ways_in.size());
+    std::vector<Address> sites = references_.to(ways_in, kManyCallers + ways_in.size());
     std::erase_if(sites, [&](Address site) { return stub_sites_.contains(site); });
-    if (sites.size() < kSampledCallers) {
+    if (sites.size() < kManyCallers) {
       return true;
     }
     sites.resize(kSampledCallers);
