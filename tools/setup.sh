@@ -49,6 +49,36 @@ install_lief() {
   fi
 }
 
+# Takes an empty folder, and unpacks a package's source there. apt keeps its lists of sources in that folder
+# too, so the system's own stay as they are.
+unpack_debian_source() {
+  local work=$1 package=$2 list
+  mkdir -p "$work/sources" "$work/lists/partial"
+  for list in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
+    [[ ! -f $list ]] || sed -E 's/^Types:.*/Types: deb-src/; s/^deb /deb-src /' "$list" >"$work/sources/${list##*/}"
+  done
+  local apt=(apt-get -qq -o Dir::Etc::SourceList=/dev/null -o Dir::Etc::SourceParts="$work/sources"
+    -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work" -o APT::Sandbox::User="$(id -un)")
+  "${apt[@]}" update && (cd "$work" && "${apt[@]}" source "$package")
+}
+
+# Debian has ISA-L only as a shared library, so the static program's is built from Debian's source of it.
+install_static_isal() {
+  local archive=$ELFCHECK_CACHE/isal/libisal.a work
+  [[ ! -f $archive ]] || return 0
+  say "Building a static ISA-L into ${archive%/*}"
+  install_debian_packages <(printf '%s\n' dpkg-dev make nasm)
+  work=$(mktemp -d)
+  if { unpack_debian_source "$work" libisal &&
+    make -C "$work"/libisal-*/ -f Makefile.unx -j "$(nproc)" lib units=igzip; } >"$work/log" 2>&1; then
+    install -D -m 644 "$work"/libisal-*/bin/isa-l.a "$archive"
+  else
+    tail "$work/log" >&2
+    say "That did not work, so the static program will read gzip with zlib, which is slower."
+  fi
+  rm -rf "$work"
+}
+
 # Puts pytest, ruff, mypy and uv on PATH.
 install_python_tools() {
   local tools=$ELFCHECK_CACHE/python-tools requirements=$source_dir/tools/python-tools.txt

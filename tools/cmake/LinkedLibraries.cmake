@@ -1,5 +1,5 @@
-# Finds the C libraries. Sets ELFCHECK_SHARED_LIBRARIES, ISAL_LIBRARY if there is one, and
-# ELFCHECK_STATIC_LIBRARIES if the same libraries can be linked into a program.
+# Finds the C libraries. Sets ELFCHECK_SHARED_LIBRARIES, ISAL_LIBRARY and ISAL_STATIC_LIBRARY if there are such, and
+# ELFCHECK_STATIC_LIBRARIES if the other libraries can be linked into a program.
 include(CheckSourceCompiles)
 
 find_package(LibArchive 3.4 REQUIRED)
@@ -24,6 +24,9 @@ set(ELFCHECK_ARCHIVE_INCLUDES ${LibArchive_INCLUDE_DIRS} ${NETTLE_INCLUDE_DIR} $
 find_path(ISAL_INCLUDE_DIR isa-l/igzip_lib.h)
 if(ISAL_INCLUDE_DIR)
   find_library(ISAL_LIBRARY isal)
+  # tools/build-static builds it in the user's cache.
+  find_library(ISAL_STATIC_LIBRARY libisal.a
+    HINTS "$ENV{ELFCHECK_CACHE}/isal" "$ENV{XDG_CACHE_HOME}/elfcheck/isal" "$ENV{HOME}/.cache/elfcheck/isal")
   list(APPEND ELFCHECK_ARCHIVE_INCLUDES ${ISAL_INCLUDE_DIR})
 endif()
 

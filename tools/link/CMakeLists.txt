@@ -28,9 +28,13 @@ function(elfcheck_add_linkage name)
 endfunction()
 
 if(ELFCHECK_STATIC_LIBRARIES)
+  if(ISAL_LIBRARY AND ISAL_STATIC_LIBRARY)
+    set(gzip LIBRARIES ${ISAL_STATIC_LIBRARY})
+  else()
+    set(gzip SOURCES ../../lib/formats/archive/gzip_zlib.cpp)
+  endif()
   elfcheck_add_linkage(elfcheck_static_linkage
-    SOURCES fmt_definitions.cpp ../../lib/formats/archive/gzip_zlib.cpp ../../lib/formats/elf/without_lief.cpp
-    LIBRARIES ${ELFCHECK_STATIC_LIBRARIES})
+    SOURCES fmt_definitions.cpp ../../lib/formats/elf/without_lief.cpp LIBRARIES ${ELFCHECK_STATIC_LIBRARIES} ${gzip})
   target_link_options(elfcheck_static_linkage INTERFACE -static-pie -s)
 endif()
 

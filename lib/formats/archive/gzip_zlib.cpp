@@ -1,4 +1,4 @@
-// gzip through zlib, for the static program and for machines without ISA-L.
+// gzip through zlib, for builds without ISA-L.
 #define ZLIB_CONST
 #include <zlib.h>
 
