@@ -11,8 +11,12 @@ using loader::kNoObject;
 using loader::ObjectId;
 using simulate::Run;
 
+// Where each of many packages bundles a library, listing all copies for each would take their square.
+constexpr std::size_t kMaxCopiesShown = 64;
+
 std::vector<std::string> other_copies(const Facts& facts, const std::string& name, const std::string& path) {
-  std::vector<std::string> copies = facts.catalog->copies_of(facts.view(), fs::name_of(name));
+  std::vector<std::string> copies =
+      facts.catalog->copies_of(facts.view(), fs::name_of(name), kMaxCopiesShown);
   std::erase_if(copies, [&](const std::string& copy) {
     if (path.empty() || facts.view().same_file(copy, path)) {
       return !path.empty();

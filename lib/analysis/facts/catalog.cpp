@@ -21,11 +21,15 @@ void Catalog::add_folder(const fs::View& view, const std::string& folder) {
 
 void Catalog::add_file(const std::string& path) { by_name_[std::string(fs::name_of(path))].push_back(path); }
 
-std::vector<std::string> Catalog::copies_of(const fs::View& view, std::string_view name) const {
+std::vector<std::string> Catalog::copies_of(const fs::View& view, std::string_view name,
+                                            std::size_t most) const {
   std::vector<std::string> copies;
   if (const auto found = by_name_.find(name); found != by_name_.end()) {
     StringSet seen;
     for (const std::string& path : found->second) {
+      if (copies.size() == most) {
+        break;
+      }
       if (view.is_file(path) && seen.insert(view.real_path(path)).second) {
         copies.push_back(path);
       }

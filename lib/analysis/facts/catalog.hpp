@@ -19,8 +19,9 @@ class Catalog {
   void add_folder(const fs::View& view, const std::string& folder);
   void add_file(const std::string& path);
 
-  /// In the order added, and each file once.
-  std::vector<std::string> copies_of(const fs::View& view, std::string_view name) const;
+  /// In the order added, each file once, and no more than `most`.
+  std::vector<std::string> copies_of(const fs::View& view, std::string_view name,
+                                     std::size_t most = SIZE_MAX) const;
   /// The paths of all names that start so, such as "libcudnn.so".
   std::vector<std::string> starting_with(std::string_view prefix) const;
   const ByName& by_name() const { return by_name_; }

@@ -1,5 +1,6 @@
 // The default check of one package: its import, and then the modules that the import leaves for later.
 #include <algorithm>
+#include <span>
 
 #include "fs/path.hpp"
 #include "python/evaluate/budget.hpp"
@@ -17,6 +18,8 @@ using python::Package;
 
 constexpr std::size_t kMaxSubmodules = 200;
 constexpr std::size_t kMaxJudgedModules = 32;
+// Smaller groups keep more cores busy, but each follows the same frameworks again.
+constexpr std::size_t kPackagesInASurvey = 48;
 
 bool is_public(std::string_view module) {
   return std::ranges::none_of(split(module, "."), [](std::string_view name) {
@@ -195,6 +198,44 @@ class PackageCheck {
   Imports imports_;
 };
 
+struct SurveyResult {
+  /// The folders and files of the packages whose source opened a library or met a failure.
+  StringSet askers;
+  /// The budget ran out in them.
+  std::vector<const Package*> unfinished;
+};
+
+/// Imports the packages in one process, so that what several of them import is followed once.
+SurveyResult survey(const Run& started, std::span<const Package* const> packages) {
+  SurveyResult result;
+  for (auto next = packages.begin(); next != packages.end();) {
+    Run run = started;
+    Imports imports(run);
+    python::Evaluation& evaluation = imports.evaluation();
+    // A new process takes over while there are still steps left for the largest package.
+    for (; next != packages.end() && evaluation.steps() < python::Budget::kMaxSteps / 4; ++next) {
+      const Package& package = **next;
+      run.plan.modules = {package.name};
+      for (const python::Uncaught& exception : evaluation.import(package.name).exceptions) {
+        result.askers.insert(imports.main_cause(exception.causes).asker);
+      }
+      for (const std::string& module : entry_modules(run, package, evaluation)) {
+        evaluation.import_if_there(module);
+      }
+      if (evaluation.steps() > python::Budget::kMaxSteps) {
+        result.unfinished.push_back(&package);
+      }
+    }
+    result.askers.insert(imports.host().openers().begin(), imports.host().openers().end());
+    for (const FailedLoad& failed : imports.host().failed_loads()) {
+      if (failed.kind != FailedLoad::Kind::link) {
+        result.askers.insert(failed.asker);
+      }
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 void import_all_modules(Run& run, const Package& package) {
@@ -205,37 +246,21 @@ void import_all_modules(Run& run, const Package& package) {
 
 std::set<const Package*> packages_with_source_at_issue(const Run& started) {
   const Python& python = *started.plan.python;
+  std::vector<const Package*> packages = python.packages_to_check;
+  std::erase_if(packages, [&](const Package* package) {
+    return python.top_modules.contains(package->name) || python.framework_named(package->name) != nullptr;
+  });
+  // The groups do not depend on the number of threads, so neither does the result.
+  std::vector<SurveyResult> results((packages.size() + kPackagesInASurvey - 1) / kPackagesInASurvey);
+  started.facts->control.for_each(results.size(), [&](std::size_t i) {
+    const std::span rest = std::span(packages).subspan(i * kPackagesInASurvey);
+    results[i] = survey(started, rest.first(std::min(rest.size(), kPackagesInASurvey)));
+  });
   std::set<const Package*> found;
   StringSet askers;
-  auto next = python.packages_to_check.begin();
-  while (next != python.packages_to_check.end()) {
-    Run run = started;
-    Imports imports(run);
-    python::Evaluation& evaluation = imports.evaluation();
-    // A new process takes over while there are still steps left for the largest package.
-    for (; next != python.packages_to_check.end() && evaluation.steps() < python::Budget::kMaxSteps / 4;
-         ++next) {
-      const Package& package = **next;
-      if (python.top_modules.contains(package.name) || python.framework_named(package.name) != nullptr) {
-        continue;
-      }
-      run.plan.modules = {package.name};
-      for (const python::Uncaught& exception : evaluation.import(package.name).exceptions) {
-        askers.insert(imports.main_cause(exception.causes).asker);
-      }
-      for (const std::string& module : entry_modules(run, package, evaluation)) {
-        evaluation.import_if_there(module);
-      }
-      if (evaluation.steps() > python::Budget::kMaxSteps) {
-        found.insert(&package);
-      }
-    }
-    askers.insert(imports.host().openers().begin(), imports.host().openers().end());
-    for (const FailedLoad& failed : imports.host().failed_loads()) {
-      if (failed.kind != FailedLoad::Kind::link) {
-        askers.insert(failed.asker);
-      }
-    }
+  for (SurveyResult& result : results) {
+    found.insert(result.unfinished.begin(), result.unfinished.end());
+    askers.merge(result.askers);
   }
   for (const Package* package : python.packages_to_check) {
     const auto asks = [&](const std::string& asker) {

@@ -52,6 +52,27 @@ void MemoryFileSystem::add_symlink(const std::string& path, std::string target) 
   add(path, {.type = FileType::symlink, .mode = 0777, .link_target = std::move(target)});
 }
 
+void MemoryFileSystem::add_all(const MemoryFileSystem& other,
+                               const std::function<bool(std::string_view)>& is_wanted) {
+  std::vector<std::string> waiting{"/"};
+  while (!waiting.empty()) {
+    const std::string folder = std::move(waiting.back());
+    waiting.pop_back();
+    for (const auto& [name, type] : other.entries_.at(folder).children) {
+      std::string path = join_path(folder, name);
+      if (!is_wanted(path)) {
+        continue;
+      }
+      if (type == FileType::directory) {
+        add_directory(path);
+        waiting.push_back(std::move(path));
+      } else {
+        add(path, other.entries_.at(path));
+      }
+    }
+  }
+}
+
 void MemoryFileSystem::add(const std::string& path, Entry entry) {
   FileType type = entry.type;
   entries_.insert_or_assign(path, std::move(entry));

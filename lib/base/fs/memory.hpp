@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -24,6 +25,10 @@ class MemoryFileSystem final : public FileSystem {
   /// Adding one `file` under two paths makes a hard link.
   void add_file(const std::string& path, std::shared_ptr<const File> file, std::uint32_t mode = 0755);
   void add_symlink(const std::string& path, std::string target);
+  /// The entries of `other` whose paths are wanted. One that is no folder replaces what is there.
+  void add_all(const MemoryFileSystem& other, const std::function<bool(std::string_view path)>& is_wanted);
+
+  std::size_t entry_count() const { return entries_.size(); }
 
   IoResult<FileStatus> status(const std::string& path) const override;
   IoResult<std::string> read_link(const std::string& path) const override;

@@ -53,7 +53,33 @@ class Overlay final : public FileSystem {
     return holder_of(path).open(path);
   }
 
+  /// The same as `upper` and `removed` laid over this one, but as one layer. Null if that is not worth a
+  /// copy.
+  std::shared_ptr<const FileSystem> joined_with(const FileSystem& upper, const StringSet& removed) const {
+    const auto* earlier = dynamic_cast<const MemoryFileSystem*>(upper_.get());
+    const auto* later = dynamic_cast<const MemoryFileSystem*>(&upper);
+    if (earlier == nullptr || later == nullptr ||
+        earlier->entry_count() + later->entry_count() + removed_.size() > kMaxJoinedEntries) {
+      return nullptr;
+    }
+    StringSet all_removed = removed_;
+    all_removed.insert(removed.begin(), removed.end());
+    const auto joined = std::make_shared<MemoryFileSystem>();
+    joined->add_all(*earlier, [&](std::string_view path) { return !removed.contains(path); });
+    joined->add_all(*later, [&](std::string_view path) {
+      // What a file has hidden stays hidden when a folder takes that file's place.
+      if (const auto replaced = earlier->status(std::string(path));
+          replaced && replaced->type != FileType::directory) {
+        all_removed.emplace(path);
+      }
+      return true;
+    });
+    return std::make_shared<Overlay>(lower_, joined, std::move(all_removed));
+  }
+
  private:
+  static constexpr std::size_t kMaxJoinedEntries = 2048;
+
   bool is_removed(std::string_view path) const {
     for (; !removed_.empty() && path.size() > 1; path = parent_of(path)) {
       if (removed_.contains(path)) {
@@ -134,6 +160,11 @@ std::shared_ptr<const FileSystem> overlay(std::shared_ptr<const FileSystem> lowe
                                           std::shared_ptr<const FileSystem> upper, StringSet removed) {
   if (!upper) {
     upper = std::make_shared<MemoryFileSystem>();
+  }
+  // Each layer slows every lookup, and a chain of what-ifs would add one after the other.
+  const auto* below = dynamic_cast<const Overlay*>(lower.get());
+  if (auto joined = below != nullptr ? below->joined_with(*upper, removed) : nullptr) {
+    return joined;
   }
   return std::make_shared<Overlay>(std::move(lower), std::move(upper), std::move(removed));
 }

@@ -289,15 +289,22 @@ Source Modules::read_source(const std::string& path) const {
   return source;
 }
 
-bool Modules::can_borrow(const std::string& path) const {
-  const auto theirs =
-      earlier_ != nullptr ? earlier_->view_.resolve(path) : std::errc::no_such_file_or_directory;
-  return theirs && view_.resolve(path) && view_.resolve(path)->status.id == theirs->status.id &&
-         view_.resolve(path)->status.mode == theirs->status.mode;
+const Modules& Modules::reader_of(const std::string& path) const {
+  if (earlier_ == nullptr) {
+    return *this;
+  }
+  return *readers_.get(path, [&] {
+    const auto theirs = earlier_->view_.resolve(path);
+    const auto own = view_.resolve(path);
+    const bool is_same =
+        theirs && own && own->status.id == theirs->status.id && own->status.mode == theirs->status.mode;
+    return is_same ? &earlier_->reader_of(path) : this;
+  });
 }
 
 const Source& Modules::source(const std::string& path) const {
-  return can_borrow(path) ? earlier_->source(path) : sources_.get(path, [&] { return read_source(path); });
+  const Modules& reader = reader_of(path);
+  return reader.sources_.get(path, [&] { return reader.read_source(path); });
 }
 
 const Source* Modules::source_beside(const std::string& extension) const {
@@ -322,8 +329,8 @@ const Source& Modules::source_of_line(const StartUpCode& line) const {
 
 const std::optional<EmbeddedImports>& Modules::imports_of_extension(const std::string& path,
                                                                     const std::string& module) const {
-  if (can_borrow(path)) {
-    return earlier_->imports_of_extension(path, module);
+  if (const Modules& reader = reader_of(path); &reader != this) {
+    return reader.imports_of_extension(path, module);
   }
   const auto read = [&] {
     const auto file = view_.open(path);
@@ -333,8 +340,8 @@ const std::optional<EmbeddedImports>& Modules::imports_of_extension(const std::s
 }
 
 const NumpyUse& Modules::numpy_use_of(const std::string& extension) const {
-  if (can_borrow(extension)) {
-    return earlier_->numpy_use_of(extension);
+  if (const Modules& reader = reader_of(extension); &reader != this) {
+    return reader.numpy_use_of(extension);
   }
   const auto read = [&] {
     const auto file = view_.open(extension);
@@ -344,8 +351,8 @@ const NumpyUse& Modules::numpy_use_of(const std::string& extension) const {
 }
 
 bool Modules::may_bind(const std::string& path, std::string_view name) const {
-  if (can_borrow(path)) {
-    return earlier_->may_bind(path, name);
+  if (const Modules& reader = reader_of(path); &reader != this) {
+    return reader.may_bind(path, name);
   }
   const auto look = [&] {
     if (path.ends_with(".py")) {

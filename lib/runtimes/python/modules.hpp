@@ -107,7 +107,8 @@ class Modules {
   std::optional<Zipped> zipped_at(std::string_view path) const;
   /// Nothing if a snapshot does not hold it.
   const std::optional<std::vector<DirectoryEntry>>& listing(const std::string& folder) const;
-  bool can_borrow(const std::string& path) const;
+  /// The earliest that has the very same file.
+  const Modules& reader_of(const std::string& path) const;
   Source read_source(const std::string& path) const;
   std::optional<FoundModule> search(const std::vector<std::string>& folders, const std::string& name) const;
   std::optional<FoundModule> find_file(const std::string& folder, const std::string& stem) const;
@@ -116,6 +117,7 @@ class Modules {
   const Environment& environment_;
   Coverage* coverage_;
   const Modules* earlier_ = nullptr;
+  fs::Memo<std::string, const Modules*, StringHash> readers_;
   fs::Memo<std::string, std::optional<std::vector<DirectoryEntry>>, StringHash> listings_;
   fs::Memo<std::string, Source, StringHash> sources_;
   fs::Memo<std::string, std::optional<EmbeddedImports>, StringHash> embedded_;

@@ -17,19 +17,22 @@ bool is_plain(Value value) {
          (!Text::has(value->kind) || text_of(value));
 }
 
+std::uint32_t hash_of(std::string_view name) { return static_cast<std::uint32_t>(StringHash()(name)); }
+
 }  // namespace
 
-std::size_t Bindings::slot_of(std::string_view name) const {
-  std::size_t slot = std::hash<std::string_view>()(name) & (index_.size() - 1);
-  while (index_[slot] != 0 && entries_[index_[slot] - 1].name != name) {
+std::size_t Bindings::slot_of(std::string_view name, std::uint32_t hash) const {
+  std::size_t slot = hash & (index_.size() - 1);
+  while (index_[slot] != 0 &&
+         (entries_[index_[slot] - 1].hash != hash || entries_[index_[slot] - 1].name != name)) {
     slot = (slot + 1) & (index_.size() - 1);
   }
   return slot;
 }
 
 const Bindings::Entry* Bindings::entry_of(std::string_view name) const {
-  if (entries_.size() > kMaxUnindexed) {
-    const std::uint32_t number = index_[slot_of(name)];
+  if (!index_.empty()) {
+    const std::uint32_t number = index_[slot_of(name, hash_of(name))];
     return number == 0 ? nullptr : &entries_[number - 1];
   }
   const auto found = std::ranges::find(entries_, name, &Entry::name);
@@ -37,21 +40,28 @@ const Bindings::Entry* Bindings::entry_of(std::string_view name) const {
 }
 
 void Bindings::set(std::string_view name, std::optional<Value> value) {
-  const Entry entry{name, value.value_or(nullptr), value.has_value()};
-  if (const Entry* known = entry_of(name)) {
-    entries_[known - entries_.data()] = entry;
-    return;
+  const Entry entry{name, value.value_or(nullptr), value.has_value(), index_.empty() ? 0 : hash_of(name)};
+  if (index_.empty()) {
+    const auto known = std::ranges::find(entries_, name, &Entry::name);
+    (known != entries_.end() ? *known : entries_.emplace_back()) = entry;
+  } else if (std::uint32_t& number = index_[slot_of(name, entry.hash)]; number != 0) {
+    entries_[number - 1] = entry;
+  } else {
+    entries_.push_back(entry);
+    number = static_cast<std::uint32_t>(entries_.size());
   }
-  entries_.push_back(entry);
-  if (entries_.size() <= kMaxUnindexed) {
-    return;
+  if (entries_.size() > kMaxUnindexed && 2 * entries_.size() > index_.size()) {
+    make_index();
   }
-  const bool grows = 2 * entries_.size() > index_.size();
-  if (grows) {
-    index_.assign(std::bit_ceil(4 * entries_.size()), 0);
-  }
-  for (std::size_t i = grows ? 0 : entries_.size() - 1; i < entries_.size(); ++i) {
-    index_[slot_of(entries_[i].name)] = static_cast<std::uint32_t>(i + 1);
+}
+
+void Bindings::make_index() {
+  const bool has_hashes = !index_.empty();
+  index_.assign(std::bit_ceil(4 * entries_.size()), 0);
+  std::uint32_t number = 0;
+  for (Entry& entry : entries_) {
+    entry.hash = has_hashes ? entry.hash : hash_of(entry.name);
+    index_[slot_of(entry.name, entry.hash)] = ++number;
   }
 }
 

@@ -127,6 +127,8 @@ class Bindings {
     std::string_view name;
     Value value = nullptr;
     bool is_bound = true;
+    /// Zero until there is an index. Comparing these spares reading the names, which lie far apart.
+    std::uint32_t hash = 0;
   };
 
   explicit Bindings(std::pmr::memory_resource* memory) : entries_(memory), index_(memory) {}
@@ -146,7 +148,8 @@ class Bindings {
 
  private:
   const Entry* entry_of(std::string_view name) const;
-  std::size_t slot_of(std::string_view name) const;
+  std::size_t slot_of(std::string_view name, std::uint32_t hash) const;
+  void make_index();
 
   std::pmr::vector<Entry> entries_;
   /// An open hash table of each entry's number, from 1. Most spaces are the few locals of a call, and have
