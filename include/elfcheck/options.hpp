@@ -116,7 +116,8 @@ struct Options {
 
   /// Use the built-in recipes of packages and dispatchers.
   bool built_in_recipes = true;
-  /// Also search the files that a recipe describes for their dlopen calls, which takes longer.
+  /// Judge a framework's own dlopen calls as any others: also warn of an extra that it may open and that
+  /// lacks a library, such as a transport for InfiniBand.
   bool read_all_code = false;
   /// The GPUs that will run the target, each as "sm_120", "12.0", a product's name, or "any".
   std::vector<std::string> gpus{};

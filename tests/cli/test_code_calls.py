@@ -9,7 +9,7 @@ import subprocess
 import pytest
 from cli import elfcheck, report, verified
 from oracle import prove_fixes, run, run_after
-from standins import OPENER, VERSIONED, library, program
+from standins import OPENER, VERSIONED, library, program, torch
 
 PRELUDE = """
 void* dlopen(const char*, int);
@@ -262,3 +262,43 @@ def test_code_with_countless_paths_is_given_up_on(tmp_path):
     )
     path = build(tmp_path / "libmaze.so", "cc -O0 -xc", PRELUDE + functions)
     assert len(calls_in(path)) <= 512
+
+
+def test_calls_are_found_throughout_code_that_several_threads_share(tmp_path):
+    # Each filler moves what follows into another task, and to another place within its chunk.
+    source = PRELUDE + "__attribute__((noinline)) static void* open_it(const char* n) { return dlopen(n, 2); }"
+    for i in range(4):
+        source += f"""void filler{i}(void) {{ __asm__(".fill {(4 << 20) + 21841 * i}, 1, 0x90"); }}
+            void* f{i}(void) {{ return open_it("lib{i}.so"); }}"""
+    path = build(tmp_path / "libwide.so", "cc -O1 -fno-toplevel-reorder -xc", source)
+    for jobs in ("-j1", "-j4"):
+        assert calls_in(path, jobs) == {f"lib{i}.so" for i in range(4)}
+
+
+@pytest.mark.parametrize(("callers", "first"), [(200, "(char*)v"), (300, '"libfirst.so"')])
+def test_the_last_of_many_callers_of_a_wrapper(tmp_path, callers, first):
+    source = PRELUDE + "__attribute__((noinline)) static void* open_it(const char* n) { return dlopen(n, 2); }"
+    for i, name in enumerate([first, *["(char*)v"] * callers, '"liblast.so"']):
+        source += f"extern volatile long v; void* f{i}(void) {{ return open_it({name}); }}"
+    path = build(tmp_path / "libmany.so", "cc -O1 -fno-toplevel-reorder -xc", source + "volatile long v;")
+    assert "liblast.so" in calls_in(path)
+
+
+def test_a_wrapper_whose_callers_are_not_followed_leaves_a_gap(tmp_path):
+    source = PRELUDE + "__attribute__((noinline)) static void* open_it(const char* n) { return dlopen(n, 2); }"
+    source += "".join(f"void* f{i}(void) {{ return open_it(0); }}" for i in range(300))
+    source += 'void* last(void) { return open_it("liblast.so"); }'
+    path = build(tmp_path / "libmany.so", "cc -O1 -fno-toplevel-reorder -xc", source)
+    assert [gap["reason"] for gap in report(path)["gaps"]] == ["computed-dlopen"]
+
+
+def test_a_frameworks_own_code_is_searched(venv):
+    folder = venv.site / "torch/lib"
+    gone = library(folder / "libgone.so.1")
+    library(folder / "libtransport.so", needs=[gone])
+    gone.unlink()
+    library(folder / "libbroken.so", calls=["nowhere"])
+    caller = opener(folder / "libcaller.so", "libtransport.so", "libbroken.so", runpath="$ORIGIN")
+    torch(venv, "2.2.2", "12.1", [caller])
+    assert report(venv.prefix).problems == [("warning", "undefined-symbol")]
+    assert ("warning", "library-not-found") in report("tree", venv.prefix).problems

@@ -1,4 +1,4 @@
-elfcheck_add_test(python_test environment_test.cpp)
+elfcheck_add_test(python_test environment_test.cpp evaluation_test.cpp)
 elfcheck_add_test(site_test site_test.cpp)
 elfcheck_add_test(import_cases_test import_cases_test.cpp)
 

@@ -4,4 +4,4 @@ target_link_libraries(elfcheck_test_support PUBLIC elfcheck_core)
 target_compile_definitions(elfcheck_test_support PUBLIC ELFCHECK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(elfcheck_test_support PRIVATE -O0)
 
-elfcheck_add_test(support_test release_test.cpp)
+elfcheck_add_test(support_test control_test.cpp release_test.cpp)

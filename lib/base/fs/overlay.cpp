@@ -66,14 +66,7 @@ class Overlay final : public FileSystem {
     all_removed.insert(removed.begin(), removed.end());
     const auto joined = std::make_shared<MemoryFileSystem>();
     joined->add_all(*earlier, [&](std::string_view path) { return !removed.contains(path); });
-    joined->add_all(*later, [&](std::string_view path) {
-      // What a file has hidden stays hidden when a folder takes that file's place.
-      if (const auto replaced = earlier->status(std::string(path));
-          replaced && replaced->type != FileType::directory) {
-        all_removed.emplace(path);
-      }
-      return true;
-    });
+    joined->add_all(*later, [](std::string_view /*path*/) { return true; });
     return std::make_shared<Overlay>(lower_, joined, std::move(all_removed));
   }
 

@@ -78,47 +78,48 @@ class Control::Loop {
 /// itself, since that work might need a lock which it holds.
 class Control::Workers {
  public:
-  explicit Workers(unsigned jobs) : room_(static_cast<int>(jobs) - 1) {}
+  explicit Workers(unsigned jobs) : room_(jobs - 1) {}
 
   void run(Loop& loop) {
-    std::deque<LargeStackThread> helpers;
+    Team team{loop};
     {
       const std::lock_guard lock(mutex_);
-      open_.emplace_back(&loop, &helpers);
+      open_.push_back(&team);
       start_helpers();
     }
-    loop.drain();
-    {
-      const std::lock_guard lock(mutex_);
-      std::erase(open_, std::pair(&loop, &helpers));
-    }
-    if (!helpers.empty()) {
-      change_room(1);
-      helpers.clear();
-      change_room(-1);
-    }
+    work_in(team);
+    team.helpers.clear();
   }
 
  private:
-  void change_room(int by) {
+  struct Team {
+    Loop& loop;
+    /// With the thread that called for_each.
+    std::size_t at_work = 1;
+    std::deque<LargeStackThread> helpers;
+  };
+
+  /// The last thread to finish leaves its room to the caller, which goes on then.
+  void work_in(Team& team) {
+    team.loop.drain();
     const std::lock_guard lock(mutex_);
-    room_ += by;
-    start_helpers();
+    std::erase(open_, &team);
+    if (--team.at_work != 0) {
+      ++room_;
+      start_helpers();
+    }
   }
 
   /// The outermost loops first, as their pieces of work are the largest.
   void start_helpers() {
-    for (const auto& [loop, helpers] : open_) {
-      for (; room_ > 0 && loop->has_spare_work(); --room_) {
-        loop->expect_thread();
+    for (Team* team : open_) {
+      for (; room_ > 0 && team->loop.has_spare_work(); --room_, ++team->at_work) {
+        team->loop.expect_thread();
         try {
-          helpers->emplace_back([this, loop = loop] {
-            loop->drain();
-            change_room(1);
-          });
+          team->helpers.emplace_back([this, team] { work_in(*team); });
         } catch (const std::exception&) {
           // Under a limit on threads or memory, those that did start do the work.
-          loop->forget_thread();
+          team->loop.forget_thread();
           return;
         }
       }
@@ -126,10 +127,10 @@ class Control::Workers {
   }
 
   std::mutex mutex_;
-  /// For more threads. It is below zero for a while if one that has waited goes on.
-  int room_;
-  /// The loops whose callers are at work, each with the other threads that were started for it.
-  std::vector<std::pair<Loop*, std::deque<LargeStackThread>*>> open_;
+  /// For more threads.
+  unsigned room_;
+  /// Those whose loops may have work that has not been begun.
+  std::vector<Team*> open_;
 };
 
 Control::Control(const Options& options)
