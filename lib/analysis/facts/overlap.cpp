@@ -69,9 +69,10 @@ const HashedReferences& references_of(const Facts& facts, const elf::Object& fil
       }
       is_seen[reference.symbol] = true;
       const elf::Symbol& symbol = table.symbols[reference.symbol];
-      const std::string_view name = table.name_of(reference.symbol);
-      if (symbol.binding() == STB_GLOBAL && symbol.visibility() == STV_DEFAULT &&
-          !is_meant_to_be_replaced(name)) {
+      if (symbol.binding() != STB_GLOBAL || symbol.visibility() != STV_DEFAULT) {
+        continue;
+      }
+      if (const std::string_view name = table.name_of(reference.symbol); !is_meant_to_be_replaced(name)) {
         hashed.emplace_back(reference.symbol, elf::gnu_hash(name));
       }
     }

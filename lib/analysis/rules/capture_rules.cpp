@@ -28,6 +28,17 @@ bool has_linked_in(const elf::Object& file, const elf::Object& library) {
   return shared >= kLeastFunctions && 2 * shared > functions;
 }
 
+std::vector<std::uint32_t> imports_of(const elf::Object& file) {
+  const elf::SymbolTable& table = file.symbols().table;
+  std::vector<std::uint32_t> imports;
+  for (std::uint32_t index = 0; index < table.symbols.size(); ++index) {
+    if (!table.symbols[index].is_defined()) {
+      imports.push_back(index);
+    }
+  }
+  return imports;
+}
+
 class CaptureCheck {
  public:
   CaptureCheck(const Run& run, Faults& faults)
@@ -103,9 +114,10 @@ class CaptureCheck {
       });
     };
     return (is_linked_in || captured.size() >= kLeastTelling) &&
-           std::ranges::none_of(process_.bindings(user), [&](const loader::Binding& binding) {
-             return binding.provider == intended && is_of_that_library(binding.symbol);
-           });
+           std::ranges::none_of(process_.bindings_of(user, imports_of(file(user))),
+                                [&](const loader::Binding& binding) {
+                                  return binding.provider == intended && is_of_that_library(binding.symbol);
+                                });
   }
 
   bool are_of_one_package(ObjectId first, ObjectId second) const {

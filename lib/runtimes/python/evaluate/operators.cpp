@@ -201,8 +201,12 @@ Truth Interpreter::is_in(Value item, Value container) {
   const Sequence* items = items_of(container);
   Truth found = items->is_exact() ? Truth(false) : std::nullopt;
   spend(items->items.size() / 8);
+  // Long sets hold names, and each new one is compared with all.
+  const std::optional<std::string_view> name = string_of(item);
   for (std::size_t i = 0; i < items->items.size() && found != true; ++i) {
-    const Truth same = are_equal(item, items->items[i]);
+    const Text* other = name && is(items->items[i], Kind::string) ? as<Text>(items->items[i]) : nullptr;
+    const Truth same =
+        other != nullptr && !other->is_partial ? other->text == *name : are_equal(item, items->items[i]);
     found = same == false ? found : i < items->sure.value_or(i + 1) ? same : std::nullopt;
   }
   return found;
