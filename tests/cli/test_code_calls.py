@@ -266,7 +266,9 @@ def test_code_with_countless_paths_is_given_up_on(tmp_path):
 
 def test_calls_are_found_throughout_code_that_several_threads_share(tmp_path):
     # Each filler moves what follows into another task, and to another place within its chunk.
-    source = PRELUDE + "__attribute__((noinline)) static void* open_it(const char* n) { return dlopen(n, 2); }"
+    source = (
+        PRELUDE + "__attribute__((noinline)) static void* open_it(const char* n) { return dlopen(n, 2); }"
+    )
     for i in range(4):
         source += f"""void filler{i}(void) {{ __asm__(".fill {(4 << 20) + 21841 * i}, 1, 0x90"); }}
             void* f{i}(void) {{ return open_it("lib{i}.so"); }}"""
@@ -277,7 +279,9 @@ def test_calls_are_found_throughout_code_that_several_threads_share(tmp_path):
 
 @pytest.mark.parametrize(("callers", "first"), [(200, "(char*)v"), (300, '"libfirst.so"')])
 def test_the_last_of_many_callers_of_a_wrapper(tmp_path, callers, first):
-    source = PRELUDE + "__attribute__((noinline)) static void* open_it(const char* n) { return dlopen(n, 2); }"
+    source = (
+        PRELUDE + "__attribute__((noinline)) static void* open_it(const char* n) { return dlopen(n, 2); }"
+    )
     for i, name in enumerate([first, *["(char*)v"] * callers, '"liblast.so"']):
         source += f"extern volatile long v; void* f{i}(void) {{ return open_it({name}); }}"
     path = build(tmp_path / "libmany.so", "cc -O1 -fno-toplevel-reorder -xc", source + "volatile long v;")
@@ -285,7 +289,9 @@ def test_the_last_of_many_callers_of_a_wrapper(tmp_path, callers, first):
 
 
 def test_a_wrapper_whose_callers_are_not_followed_leaves_a_gap(tmp_path):
-    source = PRELUDE + "__attribute__((noinline)) static void* open_it(const char* n) { return dlopen(n, 2); }"
+    source = (
+        PRELUDE + "__attribute__((noinline)) static void* open_it(const char* n) { return dlopen(n, 2); }"
+    )
     source += "".join(f"void* f{i}(void) {{ return open_it(0); }}" for i in range(300))
     source += 'void* last(void) { return open_it("liblast.so"); }'
     path = build(tmp_path / "libmany.so", "cc -O1 -fno-toplevel-reorder -xc", source)

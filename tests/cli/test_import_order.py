@@ -1,5 +1,7 @@
 """A failure that depends on the order of imports keeps the fault that lies under it."""
 
+import shutil
+
 import pytest
 from cli import report, verified
 from oracle import prove_fixes, run
@@ -48,3 +50,15 @@ def test_explain_matches_the_underlying_fault(greedy):
     assert (warning["code"], warning["scenario"]) == ("import-order", "import right, left")
     assert warning["underlying_code"] == "static-tls"
     prove_fixes(warning, greedy.command("import right, left"))
+
+
+def test_many_packages_that_bundle_one_soname_reach_the_limits(venv):
+    bundled = library(venv.site / "p0/libx.so.1", ["x"])
+    venv.package("p0", calls=["x"], needs=[bundled], runpath="$ORIGIN")
+    for i in range(1, 70):
+        shutil.copytree(venv.site / "p0", venv.site / f"p{i}")
+    found = report(venv.prefix)
+    assert found.problems == []
+    assert [gap["reason"] for gap in found["gaps"]] == ["pair-limit"]
+    shadowed = [file.get("shadowed", []) for scenario in found["scenarios"] for file in scenario["loaded"]]
+    assert max(map(len, shadowed)) == 64

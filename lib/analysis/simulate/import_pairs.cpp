@@ -69,14 +69,15 @@ bool tolerate_each_other(const Facts& facts, const elf::Object& first, const elf
 /// Two packages may each fit into the reserve of static thread-local storage, and not fit together.
 void add_static_tls_pairs(const std::vector<const Run*>& runs, Pairs& pairs) {
   // Packages that take room for the same files are alike, so the first stands for all.
-  std::map<std::set<const elf::Object*>, const Run*> by_files;
+  std::set<std::set<const elf::Object*>> seen;
+  std::vector<std::pair<std::set<const elf::Object*>, const Run*>> by_files;
   for (const Run* run : runs) {
     std::set<const elf::Object*> files;
     for (const loader::ObjectId id : run->process->static_tls().placed_objects()) {
       files.insert(run->object(id).file);
     }
-    if (!files.empty()) {
-      by_files.try_emplace(std::move(files), run);
+    if (!files.empty() && seen.insert(files).second) {
+      by_files.emplace_back(std::move(files), run);
     }
   }
   for (const auto& [first_files, first] : by_files) {
@@ -97,13 +98,15 @@ void add_static_tls_pairs(const std::vector<const Run*>& runs, Pairs& pairs) {
   }
 }
 
-/// By each file that a package brings into its process, the first such package.
-std::map<const elf::Object*, const Run*> first_users(const std::vector<const Run*>& runs) {
-  std::map<const elf::Object*, const Run*> users;
+/// Each file that a package brings into its process, with the first such package. They are in the order of
+/// the runs, since that of their addresses would change which pairs come within the limit.
+std::vector<std::pair<const elf::Object*, const Run*>> first_users(const std::vector<const Run*>& runs) {
+  std::vector<std::pair<const elf::Object*, const Run*>> users;
+  std::set<const elf::Object*> seen;
   for (const Run* run : runs) {
     for (const loader::ObjectId id : run->live_objects()) {
-      if (id >= run->first_own && run->object(id).step != 0) {
-        users.try_emplace(run->object(id).file, run);
+      if (id >= run->first_own && run->object(id).step != 0 && seen.insert(run->object(id).file).second) {
+        users.emplace_back(run->object(id).file, run);
       }
     }
   }
@@ -112,7 +115,7 @@ std::map<const elf::Object*, const Run*> first_users(const std::vector<const Run
 
 /// What one package makes global may capture the references of another's files.
 void add_capturing_pairs(const Facts& facts, const std::vector<const Run*>& runs, Pairs& pairs) {
-  const std::map<const elf::Object*, const Run*> users = first_users(runs);
+  const auto users = first_users(runs);
   std::set<const elf::Object*> seen;
   for (const Run* first : runs) {
     std::set<const elf::Object*> loaded;
