@@ -222,9 +222,12 @@ class References::Window {
 References::References(Program& program, const Control& control) : program_(program) {
   std::uint64_t total = 0;
   for (const elf::Segment& segment : program.object().segments) {
+    if (segment.type != PT_LOAD || (segment.flags & PF_X) == 0) {
+      continue;
+    }
     // Segments that overlap could add up to any size.
-    if (segment.type == PT_LOAD && (segment.flags & PF_X) != 0 &&
-        (total += segment.file_size) <= program.file().size()) {
+    total += segment.file_size;
+    if (total <= program.file().size()) {
       add_chunks(segment);
     }
   }
