@@ -131,3 +131,14 @@ def test_an_exact_pin_across_a_native_link(venv, release):
     assert works == (release == "2.8.0")
     found = report(venv.prefix)
     assert [each["code"] for each in found["findings"]] == ([] if works else ["broken-pin"])
+
+
+@pytest.mark.parametrize(("last", "is_quiet"), [(24, True), (32, False)])
+def test_one_captured_symbol_is_quiet_where_all_common_ones_are_alike(tmp_path, last, is_quiet):
+    tables = "char used[8] = {1}; char second[16] = {1}; char third[%d] = {1};"
+    client = library(tmp_path / "libclient.so.0", ["connect_to"], source=tables % last)
+    server = library(tmp_path / "libserver.so.0", [f"listen_{i}" for i in range(40)], source=tables % 24)
+    source = "extern char used[]; int use_it(void) { return used[0]; }"
+    user = library(tmp_path / "libuser.so.1", needs=[server], source=source, runpath="$ORIGIN")
+    app = program(tmp_path / "app", needs=[client, user], runpath="$ORIGIN")
+    assert report(app).problems == ([] if is_quiet else [("warning", "captured-symbols")])

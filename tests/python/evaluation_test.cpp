@@ -127,5 +127,10 @@ TEST(Evaluation, GivesWhatAFreshOneDoesWhateverCameBefore) {
               ElementsAre("liba.so", "libplain.so", "libmarked.so", "fails", "without third"));
 }
 
+TEST(Evaluation, TakesZipimportForBuiltInWhereItHasNoFile) {
+  EXPECT_TRUE(is_built_in("zipimport"));
+  EXPECT_FALSE(is_built_in("zipfile"));
+}
+
 }  // namespace
 }  // namespace elfcheck::python

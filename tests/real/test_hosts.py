@@ -68,7 +68,8 @@ def test_debians_host(debian, name):
     with downloads.scratch_copy(debian) as root:
         (root / LIB[1:] / library).unlink()
         real = inside(root, script)
-        found = report("--root", root, target)
+        # The JVM's folder has programs, beside which a library that none of them loads is otherwise a note.
+        found = report("--root", root, target, *(["--all"] if name == "JVM" else []))
     messages = {each.get("loader_message", "") for each in found["findings"] if each["severity"] != "note"}
     assert messages == {f"{library}: cannot open shared object file: No such file or directory"}
     assert messages.pop() in real.stderr + real.stdout
@@ -183,9 +184,11 @@ def test_calls_of_real_programs_are_found(debian):
     assert len(missed) <= len(calls) / 10
 
 
-def test_the_real_loader_confirms_each_warning_on_a_whole_system(debian):
+def test_the_real_loader_confirms_each_failed_load_on_a_whole_system(debian):
     findings = [
-        each for each in report("--root", debian, "--all", "/usr")["findings"] if each["severity"] != "note"
+        each
+        for each in report("--root", debian, "--all", "/usr")["findings"]
+        if each["severity"] != "note" and each["code"] != "captured-symbols"
     ]
     # Debian leaves out the libraries of libcaca's OpenGL plug-in.
     assert findings

@@ -85,6 +85,28 @@ bool has_version(const elf::SymbolTable& table, std::uint32_t index) {
          (table.versions[index] & ~elf::SymbolTable::kHiddenVersion) > VER_NDX_GLOBAL;
 }
 
+// One or two small functions may be as long by chance.
+constexpr std::size_t kLeastTelling = 3;
+
+/// They have several definitions in common, all with the same sizes, as Wayland's client and server do.
+bool share_code(const elf::Object& first, const elf::Object& second) {
+  const elf::SymbolTable& table = first.symbols().table;
+  std::size_t alike = 0;
+  for (std::uint32_t index = 0; index < table.symbols.size(); ++index) {
+    const elf::Symbol& symbol = table.symbols[index];
+    const bool is_telling = symbol.is_defined() && symbol.binding() == STB_GLOBAL && symbol.size != 0 &&
+                            !is_meant_to_be_replaced(table.name_of(index));
+    if (const elf::Symbol* other =
+            is_telling ? second.symbols().table.definition_of(table.name_of(index)) : nullptr) {
+      if (other->size != symbol.size) {
+        return false;
+      }
+      ++alike;
+    }
+  }
+  return alike >= kLeastTelling;
+}
+
 }  // namespace
 
 const std::vector<std::uint32_t>& overlap_of(const Facts& facts, const elf::Object& user,
@@ -109,15 +131,14 @@ const std::vector<std::uint32_t>& overlap_of(const Facts& facts, const elf::Obje
 
 bool are_of_one_release(const elf::Object& user, const std::vector<std::uint32_t>& symbols,
                         const elf::Object& intended, const elf::Object& captor) {
-  // One or two small functions may be as long by chance.
-  constexpr std::size_t kLeastTelling = 3;
-  return (symbols.size() >= kLeastTelling || intended.size == captor.size) &&
-         std::ranges::all_of(symbols, [&](std::uint32_t index) {
-           const char* name = user.symbols().table.name_of(index);
-           const elf::Symbol* first = intended.symbols().table.definition_of(name);
-           const elf::Symbol* second = captor.symbols().table.definition_of(name);
-           return first == nullptr || second == nullptr || first->size == second->size;
-         });
+  return std::ranges::all_of(symbols,
+                             [&](std::uint32_t index) {
+                               const char* name = user.symbols().table.name_of(index);
+                               const elf::Symbol* first = intended.symbols().table.definition_of(name);
+                               const elf::Symbol* second = captor.symbols().table.definition_of(name);
+                               return first == nullptr || second == nullptr || first->size == second->size;
+                             }) &&
+         (symbols.size() >= kLeastTelling || intended.size == captor.size || share_code(intended, captor));
 }
 
 bool has_own_locales(const elf::Object& file) {

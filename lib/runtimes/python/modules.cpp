@@ -109,10 +109,11 @@ bool is_standard_module(std::string_view name) {
 }
 
 bool is_built_in(std::string_view name) {
-  // The C modules without an underscore. Any other name would have a source file if this release had it.
+  // The C modules without an underscore, as zipimport was up to 3.7. Any other name would have a source file
+  // if this release had it.
   constexpr std::string_view kPlainNames =
       " array atexit audioop binascii cmath errno faulthandler fcntl gc grp itertools marshal math mmap "
-      "posix pwd pyexpat resource select spwd syslog termios time unicodedata zlib ";
+      "posix pwd pyexpat resource select spwd syslog termios time unicodedata zipimport zlib ";
   return name.starts_with('_') || contains(kPlainNames, " " + std::string(name) + " ");
 }
 
