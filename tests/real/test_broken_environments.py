@@ -6,7 +6,7 @@ import subprocess
 import downloads
 import pytest
 from cli import elfcheck, partial, report, verified
-from oracle import prove_fixes, run, run_after
+from oracle import prove_fixes, run
 from standins import driver_for, nvidia_library
 
 
@@ -28,7 +28,7 @@ def judge_cudnn_clash(prefix, library_path, training):
     unaided = report(prefix, "--no-recipes", env=env)
     [warning] = [each for each in unaided.of("warning") if each.get("object") == error["object"]]
     assert warning["loader_message"] == error["loader_message"]
-    assert verified(warning) == verified(error)
+    assert [fix["command"] for fix in verified(warning)] == [fix["command"] for fix in verified(error)]
     return error
 
 
@@ -103,11 +103,10 @@ def test_torch_2_14_when_both_nccls_are_too_old():
         assert run(command, env).stderr.endswith(f"ImportError: {incurable['loader_message']}\n")
         assert verified(incurable) + verified(curable) == []
 
-        assert partial(curable)[0]["env"] == {"LD_PRELOAD": f"{system}/nvidia/nccl/lib/libnccl.so.2"}
-        assert "uninstall nvidia-nccl-cu13" in partial(curable)[-1]["command"]
-        for fix in partial(curable):
-            assert "libtorch_cuda.so" in fix["leaves"]
-            assert incurable["loader_message"] in run_after(fix, command, env).stderr
+        # A preload would end one of the two errors, but the required release mends the cause of both.
+        assert partial(curable) == []
+        for error in (incurable, curable):
+            assert "install 'nvidia-nccl-cu13==2.30.7'" in error["fixes"][0]["command"]
 
 
 def test_vllm_over_an_older_torch_with_no_driver(tmp_path):
