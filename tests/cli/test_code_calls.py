@@ -307,4 +307,15 @@ def test_a_frameworks_own_code_is_searched(venv):
     caller = opener(folder / "libcaller.so", "libtransport.so", "libbroken.so", runpath="$ORIGIN")
     torch(venv, "2.2.2", "12.1", [caller])
     assert report(venv.prefix).problems == [("warning", "undefined-symbol")]
+    assert "libcaller.so is assumed not to open libtransport.so" in " ".join(
+        report(venv.prefix)["assumptions"]
+    )
     assert ("warning", "library-not-found") in report("tree", venv.prefix).problems
+
+
+@pytest.mark.parametrize(("entries", "gaps"), [(8, []), (9, ["computed-dlopen"])])
+def test_a_wrapper_in_too_many_tables_leaves_a_gap(tmp_path, entries, gaps):
+    source = "__attribute__((noinline)) static void* open_it(const char* n) { return dlopen(n, 2); }"
+    source += f'void* table[] = {{{"open_it, " * entries}}}; void* f(void) {{ return open_it("liba.so"); }}'
+    path = build(tmp_path / "libtables.so", "cc -O1 -Wl,-z,nocombreloc -xc", PRELUDE + source)
+    assert [gap["reason"] for gap in report(path)["gaps"]] == gaps

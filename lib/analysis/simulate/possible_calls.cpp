@@ -117,7 +117,8 @@ bool is_unused_extra(const Run& run, const Event& event) {
   };
   const loader::Problem* failure = event.result.first_failure();
   return !facts.options.read_all_code && !facts.options.all && event.step.origin == Origin::code &&
-         failure != nullptr && failure->kind == loader::Problem::Kind::library_not_found &&
+         event.result.root != kNoObject && failure != nullptr &&
+         failure->kind == loader::Problem::Kind::library_not_found &&
          std::ranges::any_of(run.frameworks, describes_caller);
 }
 
@@ -138,9 +139,14 @@ void make(Run& run, const Step& step) {
       return;
     }
     Event event = run.attempt(step);
+    if (!is_logged && !step.must_find && is_unused_extra(run, event)) {
+      add_once(run.assumptions, run.name_of(step.caller) + " is assumed not to open " + name +
+                                    ", which lacks a library here. --all reports it.");
+      return;
+    }
     // Most are optional, and code tries names that lead to a linker's script or another machine's file.
     if (is_logged || (step.must_find && event.found_nothing()) ||
-        (event.result.root != kNoObject && !event.result.succeeded && !is_unused_extra(run, event))) {
+        (event.result.root != kNoObject && !event.result.succeeded)) {
       event.is_possible_call = true;
       run.record(std::move(event));
     }

@@ -97,7 +97,11 @@ class Search {
     std::vector<Address> targets;
     for (const Address function : wrappers | std::views::keys | std::views::take(kMaxWrappers)) {
       std::vector<Address> ways_in = program_.slots_of(function);
-      ways_in.resize(std::min(ways_in.size(), kMaxSlots));
+      if (ways_in.size() > kMaxSlots) {
+        // The callers that go through the others are not followed, so their names stay unknown.
+        add({});
+        ways_in.resize(kMaxSlots);
+      }
       add_stubs(ways_in);
       ways_in.push_back(function);
       if (is_worth_asking(function, ways_in)) {
