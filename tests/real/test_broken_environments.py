@@ -28,7 +28,8 @@ def judge_cudnn_clash(prefix, library_path, training):
     unaided = report(prefix, "--no-recipes", env=env)
     [warning] = [each for each in unaided.of("warning") if each.get("object") == error["object"]]
     assert warning["loader_message"] == error["loader_message"]
-    assert [fix["command"] for fix in verified(warning)] == [fix["command"] for fix in verified(error)]
+    # Only a recipe knows what else may fail afterwards.
+    assert verified(warning) == [{key: fix[key] for key in fix if key != "leaves"} for fix in verified(error)]
     return error
 
 
