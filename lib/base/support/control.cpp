@@ -41,7 +41,9 @@ class Control::Loop {
 
   void drain() {
     std::size_t index = next_++;
-    for (forget_thread(); index < count_; index = next_++) {
+    // This thread has taken its first piece, and so no longer counts as arriving.
+    forget_thread();
+    for (; index < count_; index = next_++) {
       try {
         control_.checkpoint();
         work_(index);
